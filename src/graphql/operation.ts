@@ -1,7 +1,5 @@
 import {
-  BREAK,
   execute,
-  OperationTypeNode,
   visit,
   type DocumentNode,
   type ExecutionResult,
@@ -9,13 +7,13 @@ import {
   type OperationDefinitionNode,
 } from "graphql";
 import { compileQuery, isCompiledQuery, type CompiledQuery } from "graphql-jit";
+import { isSafeToCompile } from "./compilable";
 import type { Context } from "./context";
 import { rootFields } from "./limits/cost";
 import type { Variables } from "./limits/variables";
 
 /** Compiling costs as much as some tens of small runs, so it waits for signs that the operation is a regular. */
 const COMPILE_AT_RUN = 3;
-const LONGEST_COMPILED = 4000;
 const MOST_COMPILED_ITEMS = 5000;
 
 let operations = 0;
@@ -32,19 +30,11 @@ export class Operation {
     private readonly definition: OperationDefinitionNode,
   ) {}
 
-  /** Leaves out what the compiler treats otherwise than graphql-js: directives, and a mutation field after a failed one. */
   private compile(): CompiledQuery | null {
     const { schema, document, definition } = this;
-    let plain = (document.loc?.end ?? Infinity) <= LONGEST_COMPILED;
-    const refuse = () => ((plain = false), BREAK);
-    visit(document, {
-      Directive: refuse,
-      Name: ({ value }) => (value !== "__typename" && (value.startsWith("__") || value in {}) ? refuse() : undefined),
-    });
-    if (definition.operation === OperationTypeNode.MUTATION)
-      plain &&= rootFields(document, definition.selectionSet).length === 1;
-    const compiled = plain ? compileQuery(schema, document, definition.name?.value) : null;
-    return compiled && isCompiledQuery(compiled) ? compiled : null;
+    if (!isSafeToCompile(document, definition)) return null;
+    const compiled = compileQuery(schema, document, definition.name?.value);
+    return isCompiledQuery(compiled) ? compiled : null;
   }
 
   /** Null if graphql-js must run it. That includes variables that do not fit, where its messages say more. */
