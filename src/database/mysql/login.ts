@@ -1,34 +1,36 @@
 import type { MysqlLocation } from "../location";
 
-export function connectionOptions({
-  host,
-  port,
-  user,
-  password,
-  database,
-  tls,
-  allowPublicKeyRetrieval,
-}: MysqlLocation) {
-  // By default the driver accepts a valid certificate of any host.
-  const ssl = tls ? { verifyIdentity: true } : undefined;
+export function connectionOptions(location: MysqlLocation) {
+  const { host, port, socketPath, user, password, database, tls, allowPublicKeyRetrieval } = location;
   return {
-    host,
-    port,
-    user,
-    password,
-    database,
-    ssl,
-    allowPublicKeyRetrieval,
+    ...{ host, port, socketPath, user, password, database, allowPublicKeyRetrieval },
+    ssl: tls || undefined,
     charset: "utf8mb4",
     connectTimeout: 3000,
   };
 }
 
-/** The driver's own refusal names options that a URL here does not have, and its code depends on the handshake. */
-export function explainLogin(error: Error): Error {
-  if (!String(error).includes("allowPublicKeyRetrieval")) return error;
-  return new Error(
+/** The driver's and the server's own refusals name no option of the URL. Their codes depend on the handshake. */
+const ADVICE: [sign: RegExp, advice: string][] = [
+  [
+    /allowPublicKeyRetrieval/,
     "the server takes this user's password only over TLS, or under a key that cannot be checked. " +
       "Add ?tls=true to the URL, or ?allowPublicKeyRetrieval=true on a network that you trust",
-  );
+  ],
+  [/does not support secure/, "the server offers no TLS. Turn it on there, or write ?ssl-mode=DISABLED in the URL"],
+  [/insecure transport/, "the server takes only TLS connections. Add ?tls=true to the URL"],
+  [
+    /self.signed certificate|unable to (verify the first|get local issuer) certificate/,
+    "the server's certificate is not from a trusted authority. Name the authority's file in the URL, as ssl-ca=ca.pem",
+  ],
+  [
+    /does not match certificate/,
+    "the server's certificate is for another host. Give the name that it is for, and not an IP address, " +
+      "or check only its authority with ssl-mode=VERIFY_CA",
+  ],
+];
+
+export function explainLogin(error: Error): Error {
+  const [, advice] = ADVICE.find(([sign]) => sign.test(String(error))) ?? [];
+  return advice ? new Error(advice) : error;
 }

@@ -1,5 +1,4 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import path from "node:path";
 import { parseLocation } from "../../../database/location";
 import { checkName } from "../../../rules/checks";
 import { quote, Refusal } from "../../../rules/refusal";
@@ -29,9 +28,8 @@ export class Handlers {
     folder: string,
   ) {
     for (const [name, { url, timezone }] of Object.entries(contents.connections ?? {})) {
-      const placed = url.replace(/^sqlite:(?:\/\/)?(.+)/i, (_, file: string) => `sqlite:${path.resolve(folder, file)}`);
       this.attempt(["connections", name], () =>
-        this.connections.set(name, { address: parseLocation(placed), timezone }),
+        this.connections.set(name, { address: parseLocation(url, folder), timezone }),
       );
     }
     for (const section of ["jobs", "schedules", "webhooks", "handlers"] as const) {

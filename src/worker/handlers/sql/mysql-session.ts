@@ -6,10 +6,11 @@ const UNCHECKED_KEY =
   "The server needs TLS or an unchecked key for this password. " +
   "Add ?tls=true to the URL, or ?allowPublicKeyRetrieval=true on a network that you trust.";
 
-function connect({ host, port, user, password, database, tls, allowPublicKeyRetrieval }: MysqlAddress): Connection {
+function connect(address: MysqlAddress): Connection {
+  const { host, port, socketPath, user, password, database, tls, allowPublicKeyRetrieval } = address;
   return createConnection({
-    ...{ host, port, user, password, database, allowPublicKeyRetrieval, charset: "utf8mb4" },
-    ssl: tls ? { verifyIdentity: true } : undefined,
+    ...{ host, port, socketPath, user, password, database, allowPublicKeyRetrieval, charset: "utf8mb4" },
+    ssl: tls || undefined,
     // Whatever a JavaScript number or date would round stays the server's own text.
     supportBigNumbers: true,
     dateStrings: true,

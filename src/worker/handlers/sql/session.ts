@@ -11,7 +11,9 @@ export interface MysqlAddress {
   user: string;
   password: string;
   database: string;
-  tls: boolean;
+  socketPath?: string;
+  /** The driver's own `ssl` option. */
+  tls: { rejectUnauthorized: boolean; verifyIdentity: boolean } | false;
   allowPublicKeyRetrieval: boolean;
 }
 
