@@ -143,8 +143,10 @@ export async function createGateway({
       database,
       adminKey: admin.secret,
       adminKeyFile: admin.file,
-      execute: (query, variables, options) =>
-        executeInProcess(pipeline, { query, variables }, { key: admin.secret, ...options }),
+      execute: (query, variables, options) => {
+        const { key = admin.secret, traceparent } = options ?? {};
+        return executeInProcess(pipeline, { query, variables }, { key, traceparent });
+      },
       close: () => (closing ??= stop()),
     };
   } catch (error) {
