@@ -1,3 +1,4 @@
 export { FakeClock } from "./server/fake-clock";
 export { createGateway, type Gateway, type GatewayOptions } from "./server/gateway";
+export { ExactNumber } from "./rules/json";
 export type { Clock } from "./rules/clock";

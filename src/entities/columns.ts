@@ -1,4 +1,5 @@
 import type { ColumnOptions } from "typeorm";
+import { jsonText, parseJson } from "../rules/json";
 
 // These say how a value is read and written. The migrations give each column its exact type on each engine.
 export const INTEGER: ColumnOptions = { type: "bigint" };
@@ -8,12 +9,12 @@ export const REAL: ColumnOptions = { type: "double" };
 export const BOOLEAN: ColumnOptions = { type: "boolean" };
 export const TEXT: ColumnOptions = { type: "text" };
 
-/** Serialised by us: the engines' own JSON types reorder keys and retype strings. */
+/** Serialised by us: the engines' own JSON types reorder keys, retype strings and round numbers. */
 export const JSON_TEXT: ColumnOptions = {
   type: "text",
   transformer: {
-    to: (value: unknown) => (value == null ? value : JSON.stringify(value)),
-    from: (text: string | null): unknown => (text == null ? null : JSON.parse(text)),
+    to: (value: unknown) => (value == null ? value : jsonText(value)),
+    from: (text: string | null): unknown => (text == null ? null : parseJson(text)),
   },
 };
 

@@ -1,6 +1,6 @@
 import "reflect-metadata";
 import { GraphQLScalarType, Kind } from "graphql";
-import { GraphQLDateTime, GraphQLJSON, GraphQLSafeInt } from "graphql-scalars";
+import { GraphQLDateTime, GraphQLSafeInt } from "graphql-scalars";
 import { registerEnumType } from "type-graphql";
 import * as enums from "../rules/enums";
 import { isoTime } from "../rules/text";
@@ -26,11 +26,7 @@ export const DateTime = new GraphQLScalarType<number, string>({
   parseLiteral: (node) => parseTime(node.kind === Kind.STRING ? node.value : undefined),
 });
 
-export const JsonValue = new GraphQLScalarType({
-  ...GraphQLJSON.toConfig(),
-  description: "Any JSON value.",
-  specifiedByURL: null,
-});
+export { JsonValue } from "./json-scalar";
 
 export const SafeInt = new GraphQLScalarType({
   ...GraphQLSafeInt.toConfig(),

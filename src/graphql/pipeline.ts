@@ -15,6 +15,7 @@ import type { Origin } from "../engine/access/caller";
 import { formatCursor } from "../events/cursor";
 import type { Event } from "../events/event";
 import { patiently } from "../events/follow";
+import { jsonText } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { Refusal } from "../rules/refusal";
 import { Context, type Services } from "./context";
@@ -26,6 +27,7 @@ import type { ReplyBudget } from "./limits/reply";
 import { Operation } from "./operation";
 import { tickgateSchema } from "./schema";
 import { SharedResults } from "./subscriptions/shared-results";
+import { convertExactNumbers } from "./variable-numbers";
 
 export interface Request {
   query: string;
@@ -111,6 +113,7 @@ export class Pipeline {
         await engine.refusedConnects.record(context.origin, { app, instance }, keyRefusal);
       throw keyRefusal;
     }
+    convertExactNumbers(this.schema, operation, variables);
     const cost = checkCost(this.schema, document, operation, variables);
     context.variableItems = cost.items;
     if (operation.operation === OperationTypeNode.QUERY) context.budget.share(context.signal, cost.objects);
@@ -180,7 +183,7 @@ export class Pipeline {
       const outage = results.flatMap((result) => result.errors ?? []).find(isUnavailable);
       if (outage?.originalError) throw outage.originalError;
       if (fresh.budget.exhausted && events.length > 1) throw new TooManyAtOnce();
-      return results.map((result) => JSON.stringify(this.finish(result, fresh.budget)));
+      return results.map((result) => jsonText(this.finish(result, fresh.budget)));
     });
     try {
       for await (const page of pages) {
@@ -197,7 +200,7 @@ export class Pipeline {
       }
       if (signal.reason instanceof Refusal) throw signal.reason;
     } catch (error) {
-      yield [JSON.stringify(this.finish({ errors: [asGraphQLError(error)] }))];
+      yield [jsonText(this.finish({ errors: [asGraphQLError(error)] }))];
     }
   }
 }

@@ -1,10 +1,14 @@
+import { ExactNumber, jsonText } from "./exact-numbers";
 import { LIMITS } from "./limits";
 import { overLimit } from "./refusal";
 
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export { ExactNumber, jsonText, numberOf, parseJson } from "./exact-numbers";
+
+/** It may hold an ExactNumber, so read it with `parseJson` and write it with `jsonText`. */
+export type Json = string | number | ExactNumber | boolean | null | Json[] | { [key: string]: Json };
 
 export function isJsonObject(value: Json | undefined): value is { [key: string]: Json } {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 }
 
 /** Lays each value over the ones before it: shallowly where both are objects, else the later replaces. */
@@ -16,11 +20,11 @@ export function overlay(...layers: (Json | undefined)[]): Json {
 }
 
 export function jsonBytes(value: Json): number {
-  return value === null ? 0 : Buffer.byteLength(JSON.stringify(value));
+  return value === null ? 0 : Buffer.byteLength(jsonText(value));
 }
 
 function deeperThan(levels: number, value: Json): boolean {
-  if (typeof value !== "object" || value === null) return false;
+  if (typeof value !== "object" || value === null || value instanceof ExactNumber) return false;
   return levels === 0 || Object.values(value).some((inner) => deeperThan(levels - 1, inner));
 }
 

@@ -12,6 +12,7 @@ import type { Logger } from "pino";
 import type { Context } from "../graphql/context";
 import { asGraphQLError, httpStatusOf } from "../graphql/errors";
 import type { Pipeline } from "../graphql/pipeline";
+import { jsonText, parseJson } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { badInput, Refusal } from "../rules/refusal";
 
@@ -29,6 +30,9 @@ function stagesOf(pipeline: Pipeline): ApolloServerPlugin<Context> {
     requestDidStart: () =>
       Promise.resolve({
         async didResolveOperation({ contextValue, document, operation, request }) {
+          // Apollo has read the variables of a GET with JSON.parse, which rounds.
+          const inUrl = request.http?.method === "GET" && new URLSearchParams(request.http.search).get("variables");
+          if (inUrl) request.variables = parseJson(inUrl) as typeof request.variables;
           try {
             if (operation?.operation === OperationTypeNode.SUBSCRIPTION) {
               throw badInput(
@@ -73,6 +77,7 @@ export async function startApollo(pipeline: Pipeline, logger: Logger): Promise<A
     schema: pipeline.schema,
     logger,
     formatError: (_formatted, error) => pipeline.mask(error),
+    stringifyResult: (result) => `${jsonText(result)}\n`,
     introspection: true,
     includeStacktraceInErrorResponses: false,
     persistedQueries: false,

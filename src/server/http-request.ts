@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { parseJson } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { badInput, overLimit } from "../rules/refusal";
 import { parsedBytes } from "./json-weight";
@@ -33,7 +34,7 @@ export async function readJson(request: IncomingMessage, weigh: (bytes: number) 
   }
   weigh(parsedBytes(body));
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
+    return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch (error) {
     throw badInput("request", `the body is not JSON in UTF-8: ${(error as Error).message}`);
   }

@@ -1,5 +1,6 @@
 import type { FormattedExecutionResult } from "graphql";
 import type { Pipeline, Request } from "../graphql/pipeline";
+import { ExactNumber, jsonText, parseJson } from "../rules/json";
 import { badInput } from "../rules/refusal";
 import { Lifeline } from "./lifeline";
 
@@ -8,13 +9,17 @@ export interface ExecuteOptions {
   traceparent?: string;
 }
 
+const exactly = (_: string, value: unknown) =>
+  typeof value === "bigint" ? new ExactNumber(String(value)).toJSON() : value;
+
 /** Variables and result both pass through JSON, so that a test sees just what a client would. */
+const asSent = <T>(value: unknown) => parseJson(jsonText(value, exactly)) as T;
+
 export async function executeInProcess<Data>(
   pipeline: Pipeline,
   request: Request,
   { key, traceparent }: ExecuteOptions,
 ): Promise<FormattedExecutionResult<Data>> {
-  const asSent = <T>(value: unknown) => JSON.parse(JSON.stringify(value)) as T;
   const identity = await pipeline.identify({
     authorization: key == null ? undefined : `Bearer ${key}`,
     traceparent,

@@ -3,6 +3,7 @@ import { getOperationAST, OperationTypeNode } from "graphql";
 import { z } from "zod";
 import type { Context } from "../graphql/context";
 import type { Pipeline, Request, Results } from "../graphql/pipeline";
+import { jsonText, parseJson } from "../rules/json";
 import { badInput } from "../rules/refusal";
 import type { Lifeline } from "./lifeline";
 
@@ -26,7 +27,7 @@ const next = (json: string) => `event: next\ndata: ${json}\n\n`;
 function parametersIn(url: string): unknown {
   const { variables, ...others } = Object.fromEntries(new URLSearchParams(url.slice(url.indexOf("?") + 1)));
   try {
-    return { ...others, variables: JSON.parse(variables || "null") as unknown };
+    return { ...others, variables: parseJson(variables || "null") };
   } catch (error) {
     throw badInput("variables", `is not JSON: ${(error as Error).message}`);
   }
@@ -63,7 +64,7 @@ export class EventStreams {
   ): Promise<void> {
     const outcome = await this.pipeline.run(this.read(request, body), context);
     response.writeHead(200, HEADERS);
-    if (!(Symbol.asyncIterator in outcome)) return void response.end(next(JSON.stringify(outcome)) + COMPLETE);
+    if (!(Symbol.asyncIterator in outcome)) return void response.end(next(jsonText(outcome)) + COMPLETE);
     if (request.socket.destroyed) return;
     request.socket.setTimeout(0);
     this.pump(lifeline.tie(outcome), response).catch((error: unknown) => {

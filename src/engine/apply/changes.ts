@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { checkItems, checkName } from "../../rules/checks";
 import type { Change } from "../../rules/enums";
-import type { Json } from "../../rules/json";
+import { jsonText, parseJson, type Json } from "../../rules/json";
 import { badInput, quote, Refusal } from "../../rules/refusal";
 import { isoTime } from "../../rules/text";
 
@@ -31,7 +31,7 @@ const TIME_FIELDS = ["startsAt", "endsAt", "deadline"];
 /** A value as it is stored and shown. GraphQL's objects have no prototype, which a strict comparison would mind. */
 function shown(field: string, value: unknown): Json {
   if (typeof value === "number" && TIME_FIELDS.includes(field)) return isoTime(value);
-  return JSON.parse(JSON.stringify(value ?? null)) as Json;
+  return parseJson(jsonText(value ?? null)) as Json;
 }
 
 /** Compares two definitions. `fields` is an object, so that the compiler can tell when it lacks a setting. */
