@@ -1,10 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { GraphQLError, parse, type ExecutionArgs, type ExecutionResult, type FormattedExecutionResult } from "graphql";
-import { CloseCode, handleProtocols, makeServer, MessageType, type SubscribePayload } from "graphql-ws";
+import type { FormattedExecutionResult } from "graphql";
+import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, handleProtocols, MessageType, validateMessage } from "graphql-ws";
+import type { Message, SubscribePayload } from "graphql-ws";
 import { WebSocketServer, type WebSocket } from "ws";
 import type { Credentials, Pipeline, Results } from "../graphql/pipeline";
 import type { CancelTimer } from "../rules/clock";
+import { jsonText, parseJson } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { overLimit, Refusal } from "../rules/refusal";
 import { cutText } from "../rules/text";
@@ -19,18 +21,24 @@ const ANONYMOUS_BYTES = 64 * 1024;
 /** Pings keep proxies from closing a quiet socket, and let TCP notice a dead peer. A paused reader need not answer. */
 const PING_MS = 12_000;
 const [GOING_AWAY, TOO_LARGE, INTERNAL_ERROR, TRY_AGAIN] = [1001, 1009, 1011, 1013];
-/** graphql-ws wants a document to choose its executor by. The pipeline has run the real one by then. */
-const STAND_IN = parse("{ __typename }");
+const INIT_MS = 3000;
+
+interface Operation {
+  open: boolean;
+  lifeline: Lifeline | null;
+  /** Null unless it is a subscription that has begun. */
+  results: Results | null;
+  end: () => void;
+}
 
 interface Peer {
   socket: WebSocket;
   connection: Duplex;
   credentials: Credentials;
-  /** The way to end each operation that is open, by its id. */
-  operations: Map<string, () => void>;
+  stage: "opened" | "greeting" | "acknowledged";
+  /** The operations that are open, by their ids. */
+  operations: Map<string, Operation>;
   subscriptions: number;
-  /** The size of the message that is being handled. */
-  messageBytes: number;
 }
 
 function parameter(parameters: Record<string, unknown> | undefined, name: string): string | undefined {
@@ -46,25 +54,41 @@ function hangUp(socket: WebSocket, code: number, reason?: string): void {
   setTimeout(() => socket.terminate(), 500).unref();
 }
 
-function completedId(text: string): string | undefined {
-  if (text.length > 1000 || !text.includes(`"${MessageType.Complete}"`)) return undefined;
+function openOperation(peer: Peer, id: string): Operation {
+  const operation: Operation = {
+    open: true,
+    lifeline: null,
+    results: null,
+    end() {
+      if (!operation.open) return;
+      operation.open = false;
+      operation.lifeline?.end();
+      peer.operations.delete(id);
+      if (!operation.results) return;
+      peer.subscriptions--;
+      // A failure of the stream is reported by its reader.
+      operation.results.return().catch(() => undefined);
+    },
+  };
+  peer.operations.set(id, operation);
+  return operation;
+}
+
+function readMessage(data: Buffer): Message | null {
   try {
-    const { type, id } = JSON.parse(text) as { type?: MessageType; id?: string };
-    return type === MessageType.Complete ? id : undefined;
+    return validateMessage(parseJson(data.toString()));
   } catch {
-    return undefined;
+    return null;
   }
 }
 
-/** graphql-ws, as a carrier for the pipeline. */
+/**
+ * The graphql-ws protocol, as a carrier for the pipeline. The library's own server is not used: it rounds numbers,
+ * serialises a result anew for each subscriber, and mixes up an operation that has just ended with the next of the same id.
+ */
 export class Sockets {
   private readonly server = new WebSocketServer({ noServer: true, maxPayload: LIMITS.requestBytes, handleProtocols });
   private readonly anonymous = new Map<WebSocket, CancelTimer>();
-  private readonly protocol = makeServer<Record<string, unknown>, Peer>({
-    onConnect: ({ extra, connectionParams }) => this.greet(extra, connectionParams),
-    onSubscribe: ({ extra }, id, payload) => this.start(extra, id, payload),
-    execute: ({ rootValue }) => rootValue as ExecutionResult,
-  });
   private readonly pinger = setInterval(() => {
     for (const socket of this.server.clients) if (socket.bufferedAmount === 0) socket.ping();
   }, PING_MS).unref();
@@ -89,7 +113,7 @@ export class Sockets {
     this.server.handleUpgrade(request, connection, head, (socket) => {
       this.guard(socket, connection);
       const credentials = this.traffic.credentialsOf(request);
-      this.serve({ socket, connection, credentials, operations: new Map(), subscriptions: 0, messageBytes: 0 });
+      this.serve({ socket, connection, credentials, stage: "opened", operations: new Map(), subscriptions: 0 });
     });
   }
 
@@ -112,18 +136,16 @@ export class Sockets {
 
   private serve(peer: Peer): void {
     const { socket } = peer;
-    const closed = this.protocol.opened(
-      {
-        protocol: socket.protocol,
-        send: (data) => this.send(peer, data),
-        close: (code, reason) => hangUp(socket, code ?? INTERNAL_ERROR, reason),
-        onMessage: (handle) => socket.on("message", (data: Buffer) => void this.receive(peer, data, handle)),
-      },
-      peer,
-    );
+    if (socket.protocol !== GRAPHQL_TRANSPORT_WS_PROTOCOL)
+      return hangUp(socket, CloseCode.SubprotocolNotAcceptable, `Use the subprotocol ${GRAPHQL_TRANSPORT_WS_PROTOCOL}`);
+    const patience = setTimeout(() => {
+      if (peer.stage === "opened")
+        hangUp(socket, CloseCode.ConnectionInitialisationTimeout, "Connection initialisation timeout");
+    }, INIT_MS);
+    socket.on("message", (data: Buffer) => void this.receive(peer, data));
     socket.once("close", () => {
-      for (const end of peer.operations.values()) end();
-      closed().catch(this.pipeline.mask);
+      clearTimeout(patience);
+      for (const operation of peer.operations.values()) operation.end();
     });
   }
 
@@ -141,22 +163,45 @@ export class Sockets {
     socket.send(data);
   }
 
-  private async receive(peer: Peer, data: Buffer, handle: (text: string) => Promise<void>): Promise<void> {
+  private async receive(peer: Peer, data: Buffer): Promise<void> {
     const { socket } = peer;
     if (socket.readyState !== socket.OPEN) return;
     try {
-      peer.messageBytes = data.length + parsedBytes(data);
-      const text = data.toString();
-      const handled = handle(text);
-      // graphql-ws tells nobody when a client gives up on a call that has yet to answer, such as a waiting claim.
-      const id = completedId(text);
-      if (id !== undefined) peer.operations.get(id)?.();
-      await handled;
+      const bytes = data.length + parsedBytes(data);
+      await this.handle(peer, readMessage(data), bytes);
     } catch (error) {
       const { extensions } = this.pipeline.mask(error);
       if (error instanceof Refusal) hangUp(socket, TOO_LARGE, `${error.code}: the message has too many values`);
       else hangUp(socket, INTERNAL_ERROR, String(extensions?.code));
     }
+  }
+
+  private handle(peer: Peer, message: Message | null, bytes: number): Promise<void> | void {
+    const { socket, operations, stage } = peer;
+    switch (message?.type) {
+      case MessageType.ConnectionInit:
+        if (stage === "opened") return this.acknowledge(peer, message.payload);
+        return hangUp(socket, CloseCode.TooManyInitialisationRequests, "Too many initialisation requests");
+      case MessageType.Ping:
+        return this.send(peer, jsonText({ type: MessageType.Pong, payload: message.payload ?? undefined }));
+      case MessageType.Pong:
+        return;
+      case MessageType.Subscribe:
+        if (stage !== "acknowledged") return hangUp(socket, CloseCode.Unauthorized, "Unauthorized");
+        if (!operations.has(message.id)) return this.answer(peer, message.id, message.payload, bytes);
+        return hangUp(socket, CloseCode.SubscriberAlreadyExists, `Subscriber for ${message.id} already exists`);
+      case MessageType.Complete:
+        return operations.get(message.id)?.end();
+      default:
+        return hangUp(socket, CloseCode.BadRequest, "Invalid message received");
+    }
+  }
+
+  private async acknowledge(peer: Peer, parameters: Record<string, unknown> | undefined): Promise<void> {
+    peer.stage = "greeting";
+    await this.greet(peer, parameters);
+    peer.stage = "acknowledged";
+    await this.send(peer, jsonText({ type: MessageType.ConnectionAck }));
   }
 
   private forgetAnonymous(socket: WebSocket): void {
@@ -180,72 +225,57 @@ export class Sockets {
     );
   }
 
-  private async start(peer: Peer, id: string, payload: SubscribePayload): Promise<ExecutionArgs | GraphQLError[]> {
-    const { pipeline } = this;
-    const outcome = await this.metrics
-      .timeCall("websocket", () => this.run(peer, id, payload))
-      .catch((error: unknown) => ({ errors: [pipeline.mask(error)] }));
-    const carry = (rootValue: unknown) => ({ schema: pipeline.schema, document: STAND_IN, rootValue });
-    if (Symbol.asyncIterator in outcome) return carry(this.relay(peer, id, outcome));
-    if (!("data" in outcome)) return wireErrors(outcome);
-    return carry(outcome.errors ? { ...outcome, errors: wireErrors(outcome) } : outcome);
-  }
-
-  /** graphql-ws would serialise each result anew for each subscriber. So they are sent here, and it sees only their end. */
-  private relay(peer: Peer, id: string, results: Results): AsyncIterableIterator<never> {
-    const opening = `{"id":${JSON.stringify(id)},"type":"${MessageType.Next}","payload":`;
-    const leave = () => results.return().then(() => ({ done: true as const, value: undefined }));
-    const relay: AsyncIterableIterator<never> = {
-      next: async () => {
-        for await (const some of results) {
+  /** Nothing is sent once the operation has ended, since its id may belong to a new one by then. */
+  private async answer(peer: Peer, id: string, payload: SubscribePayload, bytes: number): Promise<void> {
+    const operation = openOperation(peer, id);
+    const opening = `{"id":${JSON.stringify(id)},"type":`;
+    const tell = (type: MessageType, json?: string) =>
+      operation.open ? this.send(peer, `${opening}"${type}"${json ? `,"payload":${json}` : ""}}`) : undefined;
+    try {
+      const outcome = await this.metrics
+        .timeCall("websocket", () => this.run(peer, operation, payload, bytes))
+        .catch((error: unknown): FormattedExecutionResult => ({ errors: [this.pipeline.mask(error)] }));
+      if (Symbol.asyncIterator in outcome) {
+        if (!operation.open) return;
+        for await (const some of outcome) {
           for (const result of some) {
-            const drained = this.send(peer, `${opening}${result}}`);
+            const drained = tell(MessageType.Next, result);
             if (drained) await drained;
           }
         }
-        return leave();
-      },
-      return: leave,
-      [Symbol.asyncIterator]: () => relay,
-    };
-    return relay;
+      } else if ("data" in outcome) void tell(MessageType.Next, jsonText(outcome));
+      else return void tell(MessageType.Error, jsonText(outcome.errors));
+      void tell(MessageType.Complete);
+    } finally {
+      operation.end();
+    }
   }
 
-  private async run(peer: Peer, id: string, payload: SubscribePayload): Promise<FormattedExecutionResult | Results> {
+  private run(
+    peer: Peer,
+    operation: Operation,
+    payload: SubscribePayload,
+    bytes: number,
+  ): Promise<FormattedExecutionResult | Results> {
     const { pipeline } = this;
-    const { operations, credentials, messageBytes } = peer;
-    const operation = { open: true, subscribed: false, lifeline: null as Lifeline | null };
-    const end = () => {
-      if (!operation.open) return;
-      operation.open = false;
-      operation.lifeline?.end();
-      operations.delete(id);
-      if (operation.subscribed) peer.subscriptions--;
-    };
-    operations.set(id, end);
-    try {
-      return await this.traffic.carry(async (weigh) => {
-        weigh(messageBytes);
-        const traceparent = parameter(payload.extensions ?? {}, "traceparent") ?? credentials.traceparent;
-        const identity = await pipeline.identify({ ...credentials, traceparent });
-        const lifeline = (operation.lifeline = new Lifeline(pipeline.services.engine, identity));
-        if (!operation.open) lifeline.end();
-        const outcome = await pipeline.run(payload, pipeline.contextFor(identity, lifeline.signal));
-        if (!(Symbol.asyncIterator in outcome) || !operation.open) return outcome;
-        if (peer.subscriptions >= LIMITS.subscriptionsPerSocket) {
-          throw overLimit(
-            "socket",
-            `has ${LIMITS.subscriptionsPerSocket} subscriptions open already. Complete some, or open another socket.`,
-          );
-        }
-        peer.subscriptions++;
-        operation.subscribed = true;
-        lifeline.signal().addEventListener("abort", end);
-        return lifeline.tie(outcome);
-      });
-    } finally {
-      if (!operation.subscribed) end();
-    }
+    const { credentials } = peer;
+    return this.traffic.carry(async (weigh) => {
+      weigh(bytes);
+      const traceparent = parameter(payload.extensions ?? {}, "traceparent") ?? credentials.traceparent;
+      const identity = await pipeline.identify({ ...credentials, traceparent });
+      const lifeline = (operation.lifeline = new Lifeline(pipeline.services.engine, identity));
+      if (!operation.open) lifeline.end();
+      const outcome = await pipeline.run(payload, pipeline.contextFor(identity, lifeline.signal));
+      if (!(Symbol.asyncIterator in outcome) || !operation.open) return outcome;
+      if (peer.subscriptions >= LIMITS.subscriptionsPerSocket) {
+        throw overLimit(
+          "socket",
+          `has ${LIMITS.subscriptionsPerSocket} subscriptions open already. Complete some, or open another socket.`,
+        );
+      }
+      peer.subscriptions++;
+      return (operation.results = outcome);
+    });
   }
 
   /** "Going away" makes clients connect again. */
@@ -254,9 +284,4 @@ export class Sockets {
     for (const socket of this.server.clients) hangUp(socket, GOING_AWAY, "The gateway is shutting down");
     this.server.close();
   }
-}
-
-/** graphql-ws calls toJSON on each error, and ours are in their final form already. */
-function wireErrors({ errors = [] }: FormattedExecutionResult): GraphQLError[] {
-  return errors.map((error) => Object.assign(new GraphQLError(error.message), { toJSON: () => error }));
 }
