@@ -57,6 +57,21 @@ describe("a step's task", () => {
     expect(await stepsOf(run)).toEqual({ own: "FAILED", shared: "FAILED" });
   });
 
+  it.each(["SERIAL", "CONCURRENT"])("has the job's present payload when a %s run is retried", async (execution) => {
+    const { gateway, launch, crew, job } = await startRuns();
+    await gateway.update(job, { payload: { path: "/old", filler: "x".repeat(1000) } });
+    const run = await launch({ execution, params: { day: "{dt:dd}" }, steps: [step("x")] });
+    const { id } = await crew.fail("x");
+    await gateway.update(job, { payload: { path: "/new" } });
+    await gateway.act("retryRun", run);
+
+    const payload = { path: "/new", day: "01" };
+    expect(await crew.succeed("x")).toEqual(expect.objectContaining({ id, payload }));
+    expect(await gateway.database.query("SELECT bytes FROM tasks")).toEqual([
+      { bytes: JSON.stringify(payload).length },
+    ]);
+  });
+
   it("is not made when its inputs are over 4 MB", async () => {
     const { launch, gateway } = await startRuns();
     const names = Array.from({ length: 17 }, (_, n) => `s${n}`);

@@ -75,6 +75,7 @@ function taskFor(arrival: Arrival, job: Job | undefined, now: number): Task | st
   );
 }
 
+/** A task that is reopened gets the payload that a new one would, so that a retry picks up a fix to the job. */
 async function startTasks(runs: RunSet, arrivals: Arrival[]): Promise<void> {
   const { tx } = runs;
   const jobs = byId(
@@ -95,11 +96,11 @@ async function startTasks(runs: RunSet, arrivals: Arrival[]): Promise<void> {
     const task = taskFor(arrival, jobs.get(arrival.step.jobId ?? 0), tx.now);
     const tried = earlier.get(arrival.visit.taskId ?? 0);
     if (typeof task === "string") failToStart(runs, arrival, task);
-    else if (tried) reopened.push(Object.assign(tried, { bytes: task.bytes + jsonBytes(task.payload) }));
-    else added.set(task, arrival.visit);
+    else if (!tried) added.set(task, arrival.visit);
+    else reopened.push(Object.assign(tried, { payload: task.payload, bytes: task.bytes + jsonBytes(task.payload) }));
   }
   await reopenTasks(tx, reopened);
-  await tx.update(Task, reopened as Task[], ["bytes"]);
+  await tx.update(Task, reopened as Task[], ["payload", "bytes"]);
   await addTasks(tx, [...added.keys()]);
   for (const [task, visit] of added) visit.taskId = task.id;
 }
