@@ -12,7 +12,7 @@ export type JobMode = keyof typeof JobMode;
 export const MisfirePolicy = named("RUN_LATEST", "RUN_ALL", "SKIP");
 export type MisfirePolicy = keyof typeof MisfirePolicy;
 
-export const CronDialect = named("UNIX", "QUARTZ");
+export const CronDialect = named("UNIX", "QUARTZ", "SPRING", "ANTJOB");
 export type CronDialect = keyof typeof CronDialect;
 
 export const TaskState = named("PENDING", "RUNNING", "SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED");

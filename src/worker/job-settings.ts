@@ -7,7 +7,7 @@ export interface JobSettings {
   mode?: "MANUAL" | "TIME" | "DATA" | "MESSAGE";
   enabled?: boolean;
   cron?: string;
-  cronDialect?: "UNIX" | "QUARTZ";
+  cronDialect?: "UNIX" | "QUARTZ" | "SPRING" | "ANTJOB";
   timezone?: string;
   stepSeconds?: number;
   offsetSeconds?: number;

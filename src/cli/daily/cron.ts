@@ -32,7 +32,8 @@ const PREVIEW = `query ($cron: String!, $cronDialect: CronDialect, $timezone: St
 
 /** The gateway's own rules, for someone who has yet to start one. */
 async function previewHere(question: Question): Promise<Preview> {
-  const { describeCron, parseCron } = await import("../../rules/cron/index.js");
+  const { checkNewCron, describeCron, parseCron } = await import("../../rules/cron/index.js");
+  checkNewCron(question.cron, question.cronDialect);
   const parsed = parseCron(question);
   const times: string[] = [];
   let time: number | null = question.from === undefined ? Date.now() : Date.parse(question.from);

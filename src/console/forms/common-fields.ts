@@ -14,15 +14,22 @@ export const nameFields = (isNew: boolean): FieldSpec<"name" | "displayName" | "
   { name: "description", label: "Description", kind: "paragraph" },
 ];
 
+const DIALECT_LABELS: Record<string, string> = {
+  UNIX: "Unix: 1 is Monday",
+  QUARTZ: "Quartz: 1 is Sunday",
+  SPRING: "Spring: both days must match",
+  ANTJOB: "AntJob: seconds first",
+};
+
 export const cronFields = (hint: string): FieldSpec<"cron" | "cronDialect">[] => [
   { name: "cron", label: "Cron", kind: "cron", placeholder: "0 3 * * MON-FRI", hint },
   {
     name: "cronDialect",
-    label: "Weekday numbers",
+    label: "Cron dialect",
     kind: "choice",
     placeholder: "Unix, unless ambiguous",
-    options: ["UNIX", "QUARTZ"],
-    labelOf: (dialect) => (dialect === "UNIX" ? "Unix: 1 is Monday" : "Quartz: 1 is Sunday"),
+    options: Object.keys(DIALECT_LABELS),
+    labelOf: (dialect) => DIALECT_LABELS[dialect] ?? dialect,
   },
 ];
 

@@ -20,7 +20,7 @@ function declaredJob(name: string, input: JobSettings, present: Job | undefined)
   const mode = input.mode ?? "MANUAL";
   const job = jobWithDefaults(name, present?.mode ?? mode);
   if (present) Object.assign(job, { enabled: present.enabled, startsAt: present.startsAt });
-  applyJobSettings(job, { ...input, mode });
+  applyJobSettings(job, { ...input, mode }, present);
   return { ...job, topic: input.topic ?? null };
 }
 

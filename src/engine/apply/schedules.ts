@@ -65,7 +65,7 @@ export async function planSchedules(
   for (const [name, input] of childrenFirst(declared)) {
     const schedule = present.get(name);
     const settings = build(Schedule, { enabled: schedule?.enabled ?? true });
-    await about("schedules", name, () => applyScheduleSettings(settings, input));
+    await about("schedules", name, () => applyScheduleSettings(settings, input, schedule));
     const wanted = { ...settings, steps: (input.steps ?? []).map(bareStep) };
     const before = schedule ? { ...schedule, steps: (await currentSteps(tx, schedule)).map(bareStep) } : new Schedule();
     const fields = differences(FIELDS, before, wanted);

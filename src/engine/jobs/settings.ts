@@ -12,7 +12,7 @@ import {
   checkRetries,
   checkText,
 } from "../../rules/checks";
-import { checkCron } from "../../rules/cron";
+import { checkCron, type StoredCron } from "../../rules/cron";
 import type { JobMode } from "../../rules/enums";
 import { checkQuietHours } from "../../rules/quiet-hours";
 import { badInput } from "../../rules/refusal";
@@ -56,18 +56,18 @@ export function jobWithDefaults(name: string, mode: JobMode): Job {
   return build(Job, { name: checkName("name", name), handler: name, mode, ...guards });
 }
 
-function checkTiming(job: Job): void {
+function checkTiming(job: Job, stored: StoredCron): void {
   const { cron, stepSeconds, mode } = job;
   if (cron !== null && stepSeconds !== null)
     throw badInput("cron", "cannot be set together with stepSeconds. Give one, and null for the other.");
   if (cron === null && stepSeconds === null)
     throw badInput("cron", `a ${mode} job needs cron or stepSeconds. Give one of them.`);
-  if (cron !== null) checkCron({ ...job, cron });
+  if (cron !== null) checkCron({ ...job, cron }, stored);
   checkOrder("startsAt", job.startsAt, "endsAt", job.endsAt);
 }
 
-/** Lays the input over the job, and refuses settings that do not fit together. */
-export function applyJobSettings(job: Job, input: JobSettings): void {
+/** Lays the input over the job, and refuses settings that do not fit together. A stored cron may stay. */
+export function applyJobSettings(job: Job, input: JobSettings, stored: StoredCron = { ...job }): void {
   const { mode } = job;
   if (input.mode != null && input.mode !== mode)
     throw badInput("mode", `is fixed once the job exists, and this one is ${mode}. Create another job.`);
@@ -82,7 +82,7 @@ export function applyJobSettings(job: Job, input: JobSettings): void {
   }
   if (input.topic != null) checkName("topic", input.topic);
   if (job.misfire !== cleared.misfire && mode !== "TIME") throw misfit("misfire", "TIME");
-  if (isTimed(job)) return checkTiming(job);
+  if (isTimed(job)) return checkTiming(job, stored);
   const untimed = new Job();
   const stray = (["cron", "stepSeconds", "offsetSeconds", "startsAt", "endsAt"] as const).find(
     (field) => job[field] !== untimed[field],

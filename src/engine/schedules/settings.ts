@@ -9,7 +9,7 @@ import {
   checkRetries,
   checkText,
 } from "../../rules/checks";
-import { checkCron } from "../../rules/cron";
+import { checkCron, type StoredCron } from "../../rules/cron";
 import { checkExcludedDates } from "../../rules/excluded-dates";
 import { badInput } from "../../rules/refusal";
 import type { StepDraft } from "../../rules/steps";
@@ -58,9 +58,13 @@ const CHECKS = {
 export type ScheduleSettings = Input<Schedule, keyof typeof CHECKS> & { steps?: StepDraft[] | null };
 
 /** Lays the input over the schedule, and refuses settings that do not fit together. Steps are the plan's concern. */
-export function applyScheduleSettings(schedule: Schedule, input: ScheduleSettings): void {
+export function applyScheduleSettings(
+  schedule: Schedule,
+  input: ScheduleSettings,
+  stored: StoredCron = { ...schedule },
+): void {
   const { cron, execution, maxParallel, startsAt, endsAt } = applyInput(schedule, input, CHECKS, new Schedule());
-  if (cron !== null) checkCron({ ...schedule, cron });
+  if (cron !== null) checkCron({ ...schedule, cron }, stored);
   checkOrder("startsAt", startsAt, "endsAt", endsAt);
   if (execution === "SERIAL" && maxParallel !== null) {
     throw badInput("maxParallel", "is for CONCURRENT schedules. Set it to null, or change the execution.");

@@ -38,7 +38,10 @@ export class AppInput extends DefinitionInput implements AppSettings {
 @InputType()
 abstract class TimedInput extends DefinitionInput {
   @Field(() => String, nullable("5, 6 or 7 fields, or a macro. Join several with a semicolon.")) cron?: string | null;
-  @Field(() => CronDialect, nullable("Needed when the cron has both ? and a weekday number."))
+  @Field(
+    () => CronDialect,
+    nullable("Whose rules the cron follows. Without one it reads as UNIX, and is refused if it is ambiguous."),
+  )
   cronDialect?: CronDialect | null;
   @Field(() => String, nullable("An IANA zone. Default: UTC.")) timezone?: string | null;
   @Field(() => MisfirePolicy, nullable("For schedules and TIME jobs. Default: RUN_LATEST."))

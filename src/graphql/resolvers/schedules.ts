@@ -23,7 +23,7 @@ import { tidyCategory } from "../../engine/schedules/settings";
 import { App, Job, Plan, Run, Schedule, Webhook } from "../../entities";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
 import { checkCount } from "../../rules/checks";
-import { describeCron, parseCron } from "../../rules/cron";
+import { checkNewCron, describeCron, parseCron } from "../../rules/cron";
 import { CronDialect, Role, RunState } from "../../rules/enums";
 import { parseId } from "../../rules/ids";
 import type { Json } from "../../rules/json";
@@ -104,6 +104,7 @@ export class ScheduleRootResolver {
     @Ctx() { store }: Context,
   ): CronPreview {
     const spec = { ...args, timezone: checkTimezone("timezone", args.timezone ?? "UTC") };
+    checkNewCron(spec.cron, spec.cronDialect);
     const [cron, count] = [parseCron(spec), checkCount("count", args.count ?? DEFAULT_TIMES)];
     const times: number[] = [];
     for (

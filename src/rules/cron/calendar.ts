@@ -78,7 +78,11 @@ export class Calendar {
     const firstWeekday = new Date(start).getUTCDay();
     const shape = length * 7 + firstWeekday;
     let dates = this.datesByShape.get(shape);
-    if (!dates) this.datesByShape.set(shape, (dates = pickDates(this.expression.days, length, firstWeekday)));
+    if (!dates) {
+      const allowed = pickDates(this.expression.onlyOn, length, firstWeekday);
+      dates = pickDates(this.expression.days, length, firstWeekday).filter((date) => allowed.includes(date));
+      this.datesByShape.set(shape, dates);
+    }
     return dates;
   }
 

@@ -4,13 +4,18 @@ import { quote } from "../refusal";
 import { checkTimezone } from "../zone";
 import { Calendar } from "./calendar";
 import { nextElapsedTime, nextFixedTime } from "./daylight-saving";
-import { parseExpressions, type Expression } from "./expression";
+import { checkNewCron, parseExpressions, type Expression } from "./expression";
 import { badCron } from "./fields";
 
 export interface CronSpec {
   cron: string;
   cronDialect?: CronDialect | null;
   timezone: string;
+}
+
+export interface StoredCron {
+  cron: string | null;
+  cronDialect: CronDialect | null;
 }
 
 export interface Cron {
@@ -66,15 +71,23 @@ export function parseCron({ cron, cronDialect, timezone }: CronSpec): Cron {
   return result;
 }
 
-/** Refuses an expression that is malformed or can never fire. One whose years have passed is accepted. */
-export function checkCron({ cron, cronDialect, timezone }: CronSpec): void {
+/**
+ * Refuses an expression that is malformed or can never fire. One whose years have passed is accepted. `stored` is what
+ * the job or schedule has now, which it may keep even if it would be refused as a new one.
+ */
+export function checkCron({ cron, cronDialect = null, timezone }: CronSpec, stored?: StoredCron): void {
   const zone = checkTimezone("timezone", timezone);
+  if (cron.trim() !== stored?.cron?.trim() || cronDialect !== stored.cronDialect) checkNewCron(cron, cronDialect);
   for (const expression of parseExpressions(cron, cronDialect)) {
     const since = expression.years ? START_OF_TIME : UNDER_LASTING_RULES;
     if (compile(expression, zone).next(since) !== null) continue;
+    const noDay =
+      expression.days.length > 0 && expression.onlyOn.length > 0
+        ? "no day of its months matches both its day and its weekday. Change one of them"
+        : "its months have no such day. Change the day or the month, or use L for a month's last day";
     const cause =
       compile(expression, "UTC").next(since) === null
-        ? "its months have no such day. Change the day or the month, or use L for a month's last day"
+        ? noDay
         : `the clocks in ${zone} skip all of its times. Choose another hour, or a fixed time`;
     throw badCron(`${quote(expression.source)} can never fire: ${cause}.`);
   }

@@ -8,7 +8,8 @@ export type DayRule =
   | { kind: "fromEnd"; daysBefore: number; nearestWeekday: boolean }
   | { kind: "weekdays"; weekdays: number[] }
   | { kind: "nthWeekday"; weekday: number; nth: number }
-  | { kind: "lastWeekday"; weekday: number };
+  /** `nth` counts back from the month's end. */
+  | { kind: "lastWeekday"; weekday: number; nth: number };
 
 const SUNDAY = 0;
 const SATURDAY = 6;
@@ -33,7 +34,7 @@ export function parseWeekdayRule(field: Field, item: string): DayRule {
       "the weekday L names no day. Write FRIL for the month's last Friday, or SAT for the week's last day.",
     );
   }
-  if (item.endsWith("L")) return { kind: "lastWeekday", weekday: weekdayOf(item.slice(0, -1)) };
+  if (item.endsWith("L")) return { kind: "lastWeekday", weekday: weekdayOf(item.slice(0, -1)), nth: 1 };
 
   const [, day, nth] = /^(.+)#(.*)$/.exec(item) ?? [];
   if (day === undefined || nth === undefined) {
@@ -70,7 +71,9 @@ export function pickDates(rules: DayRule[], length: number, firstWeekday: number
       case "nthWeekday":
         return every(rule.weekday).slice(rule.nth - 1, rule.nth);
       case "lastWeekday":
-        return every(rule.weekday).slice(-1);
+        return every(rule.weekday)
+          .reverse()
+          .slice(rule.nth - 1, rule.nth);
     }
   }
 

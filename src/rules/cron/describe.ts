@@ -49,54 +49,75 @@ function fieldText(field: Field, spans: Span[]): string {
   return spans.every(({ from, to }) => from === to) ? values.join(",") : listOf(values);
 }
 
-interface DayFields {
-  day: string;
-  weekday: string;
-  /** An `L-nW`, which cronstrue has no sentence for. */
+/** The text of one day field, with what cronstrue has no sentence for. */
+interface DayField {
+  text: string;
+  /** The `L-n` of an `L-nW`. */
   nearestWeekdayTo?: string;
+  /** The week of a weekday that is counted from the month's end, as in `7-13`. */
+  daysBeforeLast?: string;
 }
 
-/** Splits the day rules into as few pairs of fields as cronstrue can word: its L and W have to stand alone. */
-function dayFields(rules: DayRule[]): DayFields[] {
+const ANY: DayField = { text: "*" };
+/** Where both day fields must match, each pair gets a sentence. Past this many, the fields are worded apart. */
+const MAX_PAIRS = 12;
+
+/** Splits day rules into as few fields as cronstrue can word: its L and W have to stand alone. Null is every day. */
+function dayFields(rules: DayRule[]): { days: DayField[]; weekdays: DayField[] } | null {
   const spans: Span[] = [];
   const plainWeekdays = new Set<number>();
-  const weekdays: string[] = [];
-  const days: Omit<DayFields, "weekday">[] = [];
+  const weekdays: DayField[] = [];
+  const days: DayField[] = [];
   for (const rule of rules) {
     if (rule.kind === "dates") spans.push(rule.span);
     else if (rule.kind === "weekdays") rule.weekdays.forEach((weekday) => plainWeekdays.add(weekday));
-    else if (rule.kind === "nthWeekday") weekdays.push(`${rule.weekday}#${rule.nth}`);
-    else if (rule.kind === "lastWeekday") weekdays.push(`${rule.weekday}L`);
-    else if (rule.kind === "nearestWeekday") days.push({ day: `${rule.date}W` });
-    else if (rule.daysBefore === 0) days.push({ day: rule.nearestWeekday ? "LW" : "L" });
+    else if (rule.kind === "nthWeekday") weekdays.push({ text: `${rule.weekday}#${rule.nth}` });
+    else if (rule.kind === "lastWeekday") {
+      const daysBeforeLast = `${7 * (rule.nth - 1)}-${7 * rule.nth - 1}`;
+      weekdays.push(rule.nth === 1 ? { text: `${rule.weekday}L` } : { text: `${rule.weekday}`, daysBeforeLast });
+    } else if (rule.kind === "nearestWeekday") days.push({ text: `${rule.date}W` });
+    else if (rule.daysBefore === 0) days.push({ text: rule.nearestWeekday ? "LW" : "L" });
     else {
-      const day = `L-${rule.daysBefore}`;
-      days.push({ day, nearestWeekdayTo: rule.nearestWeekday ? day : undefined });
+      const text = `L-${rule.daysBefore}`;
+      days.push({ text, nearestWeekdayTo: rule.nearestWeekday ? text : undefined });
     }
   }
-  if (rules.length === 0 || plainWeekdays.size === 7 || valuesOf(FIELDS.day, spans).length === 31) {
-    return [{ day: "*", weekday: "*" }];
-  }
-  if (spans.length > 0) days.unshift({ day: fieldText(FIELDS.day, spans) });
-  if (plainWeekdays.size > 0) weekdays.unshift(listOf([...plainWeekdays].sort()));
-  return Array.from({ length: Math.max(days.length, weekdays.length) }, (_, index) => ({
-    day: "*",
-    ...days[index],
-    weekday: weekdays[index] ?? "*",
-  }));
+  if (rules.length === 0 || plainWeekdays.size === 7 || valuesOf(FIELDS.day, spans).length === 31) return null;
+  if (spans.length > 0) days.unshift({ text: fieldText(FIELDS.day, spans) });
+  if (plainWeekdays.size > 0) weekdays.unshift({ text: listOf([...plainWeekdays].sort()) });
+  return { days, weekdays };
 }
 
-/** cronstrue gets a rewritten expression, as it knows neither dialect by name and guesses at what 6 fields mean. */
-function sentences({ seconds, minutes, hours, days, months, years }: Expression, locale: string): string[] {
+/** cronstrue gets a rewritten expression, as it knows no dialect by name and guesses at what 6 fields mean. */
+function sentences({ seconds, minutes, hours, days, onlyOn, months, years }: Expression, locale: string): string[] {
   const time = [fieldText(FIELDS.second, seconds), fieldText(FIELDS.minute, minutes), fieldText(FIELDS.hour, hours)];
   const month = fieldText(FIELDS.month, months);
   const year = years ? fieldText(FIELDS.year, years) : "*";
-  return dayFields(days).map(({ day, weekday, nearestWeekdayTo }) => {
-    const text = [...time, day, month, weekday, year].join(" ");
-    const sentence = cronstrue.toString(text, { locale, use24HourTimeFormat: true });
-    if (nearestWeekdayTo === undefined) return sentence;
-    return `${sentence} (${cronstrue.locales[locale]!.weekdayNearestDayX0().replace("%s", nearestWeekdayTo).trim()})`;
-  });
+  const words = cronstrue.locales[locale]!;
+
+  function sentence(day = ANY, weekday = ANY): string {
+    const text = [...time, day.text, month, weekday.text, year].join(" ");
+    const options = { locale, use24HourTimeFormat: true, logicalAndDayFields: onlyOn.length > 0 };
+    const note = (pattern: string, value?: string) =>
+      value === undefined ? "" : ` (${pattern.replace("%s", value).replace(/^,/, "").trim()})`;
+    return (
+      cronstrue.toString(text, options) +
+      note(words.weekdayNearestDayX0(), day.nearestWeekdayTo) +
+      note(words.commaDaysBeforeTheLastDayOfTheMonth(weekday.daysBeforeLast), weekday.daysBeforeLast)
+    );
+  }
+
+  const either = dayFields(days) ?? { days: [ANY], weekdays: [] };
+  const required = dayFields(onlyOn)?.weekdays;
+  if (!required) {
+    const length = Math.max(either.days.length, either.weekdays.length);
+    return Array.from({ length }, (_, index) => sentence(either.days[index], either.weekdays[index]));
+  }
+  if (either.days.length * required.length <= MAX_PAIRS) {
+    return either.days.flatMap((day) => required.map((weekday) => sentence(day, weekday)));
+  }
+  const lists = [either.days.map((day) => sentence(day)), required.map((weekday) => sentence(ANY, weekday))];
+  return [lists.map((list) => `(${list.join("; ")})`).join(" & ")];
 }
 
 /** Puts an expression into words, in English unless a locale is given. */

@@ -77,6 +77,10 @@ export function parseSpan(field: Field, item: string): Span {
   return { from, to, step };
 }
 
+/** A span that does not wrap. A step that leaves it at once makes it a single value. */
+export const spanOf = (from: number, to: number, step: number): Span =>
+  from + step > to ? { from, to: from, step: 1 } : { from, to, step };
+
 export const parseSpans = (field: Field, text: string): Span[] => text.split(",").map((item) => parseSpan(field, item));
 
 /** Every value that the spans cover, once each and in order. */

@@ -1,2 +1,3 @@
-export { checkCron, parseCron, type Cron, type CronSpec } from "./cron";
+export { checkCron, parseCron, type Cron, type CronSpec, type StoredCron } from "./cron";
 export { describeCron } from "./describe";
+export { checkNewCron } from "./expression";

@@ -114,7 +114,7 @@ export const lookCommands = (): Command[] => [
       .argument("<expression>", "in quotes, so that the shell leaves its stars alone")
       .allowExcessArguments()
       .option("--timezone <zone>", "the IANA zone to read it in", "UTC")
-      .option("--dialect <dialect>", "how weekday numbers read: unix or quartz", oneOf(CronDialect))
+      .option("--dialect <dialect>", "whose rules it follows: unix, quartz, spring or antjob", oneOf(CronDialect))
       .option("--count <count>", "how many times to list", wholeNumber(1, LIMITS.itemsPerCall), 5)
       .option("--from <time>", "list the times after this one, not after now")
       .option("--locale <locale>", "the language of the explanation, such as de or zh-CN")

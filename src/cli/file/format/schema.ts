@@ -10,7 +10,10 @@ const enabled = optional(flag, "Left out, it stays as it is, so a pause outlasts
 
 const TIMING = {
   cron: optional(text, '5, 6 or 7 fields, or a macro. Quote it: "*/5 * * * *".'),
-  cronDialect: optional(among(enums.CronDialect), "Needed when the cron has both ? and a weekday number."),
+  cronDialect: optional(
+    among(enums.CronDialect),
+    "Whose rules the cron follows. Default: UNIX, unless it is ambiguous.",
+  ),
   timezone: optional(zone, "An IANA zone. Default: the file's."),
   misfire: optional(among(enums.MisfirePolicy), "What becomes of slots that are missed. Default: RUN_LATEST."),
   endsAt: optional(time, "Where its slots or windows stop, exclusive."),
