@@ -62,9 +62,11 @@ describe("MisfirePolicy", "What becomes of slots that are more than 60 seconds l
   RUN_ALL: "Each fires, oldest first.",
   SKIP: "None fires.",
 });
-describe("CronDialect", "How weekday numbers read.", {
-  UNIX: "1 is Monday; 0 and 7 are Sunday.",
-  QUARTZ: "1 is Sunday.",
+describe("CronDialect", "Whose rules a cron expression follows.", {
+  UNIX: "1 is Monday; 0 and 7 are Sunday. With both day fields set, either may match.",
+  QUARTZ: "Seconds come first, and 1 is Sunday. One of the two day fields is ?.",
+  SPRING: "Seconds come first, and 1 is Monday. Both day fields must match.",
+  ANTJOB: "Seconds come first, missing fields are *, and 0 is Sunday. Both day fields must match.",
 });
 describe("TaskState", "Where a task stands.", {
   PENDING: "Waiting for its time or for a worker.",
