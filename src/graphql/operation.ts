@@ -9,6 +9,7 @@ import {
 import { compileQuery, isCompiledQuery, type CompiledQuery } from "graphql-jit";
 import { isSafeToCompile } from "./compilable";
 import type { Context } from "./context";
+import { keepVariablesAsSent } from "./json-variables";
 import { rootFields } from "./limits/cost";
 import type { Variables } from "./limits/variables";
 
@@ -23,6 +24,7 @@ export class Operation {
   private readonly serial = ++operations;
   private runs = 0;
   private compiled: CompiledQuery | null = null;
+  private asSent?: ReturnType<typeof keepVariablesAsSent>;
 
   constructor(
     private readonly schema: GraphQLSchema,
@@ -51,9 +53,12 @@ export class Operation {
   }
 
   execute(context: Context, variables: Variables, rootValue?: unknown): ExecutionResult | Promise<ExecutionResult> {
+    const compiled = this.executeCompiled(context, variables, rootValue);
+    if (compiled) return compiled;
     const { schema, document, definition } = this;
-    const args = { schema, document, operationName: definition.name?.value, rootValue, contextValue: context };
-    return this.executeCompiled(context, variables, rootValue) ?? execute({ ...args, variableValues: variables });
+    this.asSent ??= keepVariablesAsSent(schema, document, definition);
+    const args = { schema, operationName: definition.name?.value, rootValue, contextValue: context };
+    return execute({ ...args, ...this.asSent(variables) });
   }
 
   /** The same for subscriptions that give an event the same result. The root's arguments only choose the events. */

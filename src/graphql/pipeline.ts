@@ -101,6 +101,8 @@ export class Pipeline {
     operation: OperationDefinitionNode,
     variables: Variables,
   ): Promise<Cost> {
+    // A variable may be named $constructor.
+    Object.setPrototypeOf(variables, null);
     const fields = rootFields(document, operation.selectionSet);
     const { keyRefusal, engine, tail } = context;
     if (keyRefusal && fields.some((field) => !field.name.value.startsWith("__"))) {

@@ -24,7 +24,7 @@ function withStatus(error: unknown): GraphQLError {
   });
 }
 
-/** Puts the pipeline's stages around Apollo's own parsing, validation and execution. */
+/** Apollo parses and validates. The pipeline admits and executes, as it does on every other transport. */
 function stagesOf(pipeline: Pipeline): ApolloServerPlugin<Context> {
   return {
     requestDidStart: () =>
@@ -46,26 +46,17 @@ function stagesOf(pipeline: Pipeline): ApolloServerPlugin<Context> {
           }
         },
         async responseForOperation({ contextValue, document, operation, request }) {
-          const compiled = operation && pipeline.operationFor(document, operation);
-          const result = await compiled?.executeCompiled(contextValue, request.variables ?? {});
-          if (!result) return null;
-          const singleResult = {
-            data: result.data,
-            errors: result.errors?.slice(0, LIMITS.replyErrors).map(pipeline.mask),
-          };
-          return { http: { headers: new HeaderMap() }, body: { kind: "single", singleResult } };
+          if (!operation) return null;
+          const result = await pipeline
+            .operationFor(document, operation)
+            .execute(contextValue, request.variables ?? {});
+          const singleResult = pipeline.finish(result, contextValue.budget);
+          // A result with no data is the refusal of a variable.
+          const status = "data" in singleResult ? undefined : 400;
+          return { http: { status, headers: new HeaderMap() }, body: { kind: "single", singleResult } };
         },
         didEncounterErrors({ errors }) {
-          // Apollo is about to copy each of these, and a failed read can leave one in every object of a reply.
           (errors as GraphQLError[]).splice(LIMITS.replyErrors);
-          return Promise.resolve();
-        },
-        willSendResponse({ contextValue, response: { body } }) {
-          if (body.kind === "single") {
-            const { data } = body.singleResult;
-            const refusal = data === undefined ? null : contextValue.budget.refusalOf(data);
-            if (refusal) body.singleResult = { data: null, errors: [pipeline.mask(refusal)] };
-          }
           return Promise.resolve();
         },
       }),

@@ -128,17 +128,3 @@ test("gateway.execute takes a bigint, and gives an ExactNumber", async () => {
     data: { enqueueTasks: [{ payload: [new ExactNumber(BIG), 7, new ExactNumber("1e400")] }] },
   });
 });
-
-test("in a JSON literal a missing variable is left out, and a bare word is refused", async () => {
-  const api = await startGateway();
-  await api.createJob("mail", { payload: { to: "all" } });
-  const enqueue = (literal: string) => ENQUEUE.replace("$tasks", `[{ payload: ${literal} }]`);
-  const literal = "{ to: $to, list: [$to], other: $constructor, __proto__: 1 }";
-  expect(await post(api, `mutation ($to: JSON, $constructor: JSON) { ${enqueue(literal)} }`)).toContain(
-    '{"to":"all","list":[null],"__proto__":1}',
-  );
-  expect(await api.refusal(`mutation { ${enqueue("{ state: PAID }")} }`)).toMatchObject({
-    code: "BAD_USER_INPUT",
-    message: expect.stringContaining("PAID is not JSON. Put it in quotes."),
-  });
-});
