@@ -65,12 +65,14 @@ export class Metrics {
       new Gauge({
         name: `tickgate_${name}`,
         help,
-        labelNames: ["app", "job"],
+        // Prometheus has a label `job` of its own, and renames ours to exported_job.
+        labelNames: ["app", "job", "job_name"],
         registers,
         async collect() {
           const jobs = await backlogs();
           this.reset();
-          for (const { app, job, [field]: value } of jobs) if (value !== null) this.set({ app, job }, value);
+          for (const { app, job, [field]: value } of jobs)
+            if (value !== null) this.set({ app, job, job_name: job }, value);
         },
       });
     }

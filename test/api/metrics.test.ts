@@ -7,7 +7,7 @@ async function scrape(gateway: TestGateway): Promise<Record<string, number>> {
   return Object.fromEntries([...text.matchAll(/^tickgate_(.+) (\S+)$/gm)].map(([, name, value]) => [name, +value!]));
 }
 
-const of = (job: string) => `{app="shop",job="${job}"}`;
+const of = (job: string) => `{app="shop",job="${job}",job_name="${job}"}`;
 
 test("the metrics need a key that covers every app", async () => {
   const gateway = await startGateway();
