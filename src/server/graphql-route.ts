@@ -4,6 +4,7 @@ import { HeaderMap, type ApolloServer } from "@apollo/server";
 import { getOperationAST, GraphQLError, OperationTypeNode } from "graphql";
 import type { Context } from "../graphql/context";
 import type { Pipeline } from "../graphql/pipeline";
+import { isJsonObject, type Json } from "../rules/json";
 import { readJson } from "./http-request";
 import type { EventStreams } from "./sse";
 import { Lifeline } from "./lifeline";
@@ -55,7 +56,9 @@ export function serveGraphQL(
 ): Promise<void> {
   return traffic.carry(async (weigh) => {
     const { method = "GET", headers } = request;
-    const body = method === "POST" ? await readJson(request, weigh) : undefined;
+    const body = method === "POST" ? ((await readJson(request, weigh)) as Json) : undefined;
+    // Go's clients, among others, send an empty name for none.
+    if (isJsonObject(body) && body.operationName === "") delete body.operationName;
     const isSubscription = screen(pipeline, search, body);
     const identity = await pipeline.identify(traffic.credentialsOf(request));
     const lifeline = new Lifeline(pipeline.services.engine, identity);
@@ -64,7 +67,7 @@ export function serveGraphQL(
     if (!response.socket) closeWithConnection(request.socket, response);
     const context = pipeline.contextFor(identity, lifeline.signal);
 
-    const accept = headers.accept ?? "";
+    const accept = headers.accept?.toLowerCase() ?? "";
     if (accept.includes("text/event-stream") && (isSubscription || !accept.includes("json"))) {
       return streams.open(request, response, body, context, lifeline);
     }

@@ -32,10 +32,26 @@ export async function readJson(request: IncomingMessage, weigh: (bytes: number) 
       'must be application/json. Send that header, with a body such as {"query": "{ viewer { name } }"}.',
     );
   }
+  if (/\b(gzip|deflate|br|zstd|compress)\b/i.test(request.headers["content-encoding"] ?? ""))
+    throw badInput("content-encoding", "is not supported. Send the body uncompressed.");
   weigh(parsedBytes(body));
   try {
     return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch (error) {
     throw badInput("request", `the body is not JSON in UTF-8: ${(error as Error).message}`);
   }
+}
+
+/** A URL's query without the optional parameters that are blank: clients write "none" that way too. */
+function withoutBlanks(search: string): string {
+  const given = [...new URLSearchParams(search)].filter(
+    ([name, value]) => value !== "" && !(value === "null" && (name === "variables" || name === "extensions")),
+  );
+  return new URLSearchParams(given).toString();
+}
+
+/** A client that is set to use a proxy names the whole URL, and some proxies pass that on. */
+export function targetOf({ url = "" }: IncomingMessage): { path: string; search: string } {
+  const [, path, search] = /^(?:https?:\/\/[^/?]*)?([^?]*)(.*)$/is.exec(url) ?? [];
+  return { path: path || "/", search: search ? withoutBlanks(search) : "" };
 }

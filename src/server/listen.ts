@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { badInput } from "../rules/refusal";
 
@@ -9,10 +9,27 @@ const WHY_NOT: Record<string, [field: string, reason: string]> = {
   EADDRNOTAVAIL: ["host", "is not an address of this machine. Choose another with --host"],
 };
 
+/**
+ * Node hands every request with an Upgrade header to the listener for WebSockets, unless its `upgrade` is false. Other
+ * offers, such as the h2c that Java's HttpClient makes by default, are ignored, and so are answered in HTTP/1.1.
+ */
+class Request extends IncomingMessage {
+  declare private offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered;
+  }
+}
+
 /** Takes the port. Until a listener replaces this one, requests are told to come back. */
 export async function listen(host: string, port: number): Promise<{ server: Server; port: number }> {
   // Idle connections outlive the 60 seconds that load balancers keep them for. A client that trickles a request is cut off.
   const server = createServer({
+    IncomingMessage: Request,
     keepAliveTimeout: 75_000,
     keepAlive: true,
     keepAliveInitialDelay: 30_000,

@@ -5,6 +5,7 @@ import { httpStatusOf } from "../graphql/errors";
 import { notFound, quote, Refusal } from "../rules/refusal";
 import { serveConsole } from "./console-route";
 import { serveGraphQL, type Transports } from "./graphql-route";
+import { targetOf } from "./http-request";
 import type { Metrics } from "./metrics";
 
 function sendJson(response: ServerResponse, status: number, body: object): void {
@@ -16,7 +17,7 @@ function sendJson(response: ServerResponse, status: number, body: object): void 
 function statusOf(error: unknown): number {
   if (!(error instanceof Refusal)) return error instanceof GraphQLError ? 400 : 500;
   if (error.code === "NOT_FOUND") return 404;
-  if (error.field === "content-type") return 415;
+  if (error.field === "content-type" || error.field === "content-encoding") return 415;
   return error.code === "LIMIT_EXCEEDED" && error.field === "request" ? 413 : httpStatusOf(error);
 }
 
@@ -44,7 +45,7 @@ export function createRoutes(transports: Transports, metrics: Metrics, corsOrigi
   }
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, path = "", search = ""] = /^([^?]*)(.*)$/s.exec(request.url ?? "") ?? [];
+    const { path, search } = targetOf(request);
     if (path === "/graphql") return metrics.timeCall("http", () => serveGraphQL(transports, request, response, search));
     if (path === "/healthz") return sendJson(response, 200, { status: "alive" });
     if (path === "/readyz") return ready(response);

@@ -10,6 +10,7 @@ import { jsonText, parseJson } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { overLimit, Refusal } from "../rules/refusal";
 import { cutText } from "../rules/text";
+import { targetOf } from "./http-request";
 import { parsedBytes } from "./json-weight";
 import { Lifeline } from "./lifeline";
 import type { Metrics } from "./metrics";
@@ -102,7 +103,7 @@ export class Sockets {
 
   upgrade(request: IncomingMessage, connection: Duplex, head: Buffer): void {
     const status =
-      request.url?.split("?")[0] !== "/graphql"
+      targetOf(request).path !== "/graphql"
         ? "404 Not Found"
         : (this.traffic.draining || this.anonymous.size >= this.maxAnonymous) && "503 Service Unavailable";
     if (status) {
@@ -265,7 +266,8 @@ export class Sockets {
       const identity = await pipeline.identify({ ...credentials, traceparent });
       const lifeline = (operation.lifeline = new Lifeline(pipeline.services.engine, identity));
       if (!operation.open) lifeline.end();
-      const outcome = await pipeline.run(payload, pipeline.contextFor(identity, lifeline.signal));
+      const request = { ...payload, operationName: payload.operationName || null };
+      const outcome = await pipeline.run(request, pipeline.contextFor(identity, lifeline.signal));
       if (!(Symbol.asyncIterator in outcome) || !operation.open) return outcome;
       if (peer.subscriptions >= LIMITS.subscriptionsPerSocket) {
         throw overLimit(

@@ -3,8 +3,9 @@ import { getOperationAST, OperationTypeNode } from "graphql";
 import { z } from "zod";
 import type { Context } from "../graphql/context";
 import type { Pipeline, Request, Results } from "../graphql/pipeline";
-import { jsonText, parseJson } from "../rules/json";
+import { isJsonObject, jsonText, parseJson, type Json } from "../rules/json";
 import { badInput } from "../rules/refusal";
+import { targetOf } from "./http-request";
 import type { Lifeline } from "./lifeline";
 
 const PING = ":\n\n";
@@ -19,13 +20,13 @@ const HEADERS = {
 const REQUEST = z.object({
   query: z.string(),
   operationName: z.string().nullish(),
-  variables: z.custom<Request["variables"]>((value) => typeof value === "object" && !Array.isArray(value)).optional(),
+  variables: z.custom<Request["variables"]>((value) => isJsonObject(value as Json), "must be an object").nullish(),
 });
 
 const next = (json: string) => `event: next\ndata: ${json}\n\n`;
 
-function parametersIn(url: string): unknown {
-  const { variables, ...others } = Object.fromEntries(new URLSearchParams(url.slice(url.indexOf("?") + 1)));
+function parametersIn(search: string): unknown {
+  const { variables, ...others } = Object.fromEntries(new URLSearchParams(search));
   try {
     return { ...others, variables: parseJson(variables || "null") };
   } catch (error) {
@@ -42,9 +43,10 @@ export class EventStreams {
 
   constructor(private readonly pipeline: Pipeline) {}
 
-  private read({ method, url = "" }: IncomingMessage, body: unknown): Request {
+  private read(request: IncomingMessage, body: unknown): Request {
+    const { method } = request;
     if (method !== "GET" && method !== "POST") throw badInput("request", "an event stream takes GET or POST.");
-    const { data, error } = REQUEST.safeParse(method === "GET" ? parametersIn(url) : body);
+    const { data, error } = REQUEST.safeParse(method === "GET" ? parametersIn(targetOf(request).search) : body);
     if (!data) throw badInput(String(error.issues[0]?.path[0] ?? "request"), `${error.issues[0]?.message}.`);
     if (method === "GET") {
       const operation = getOperationAST(this.pipeline.screen(data.query).document, data.operationName);
