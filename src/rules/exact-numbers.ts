@@ -24,13 +24,14 @@ export class ExactNumber {
   }
 }
 
+/** A longer number is kept as it is, without a look: comparing takes quadratic time. */
+const LONGEST_COMPARED = 40;
+
 /** Whether a double gives the same number back. A whole number must also stay whole: many languages read 1e+21 as a float. */
-function fitsDouble(text: string): boolean {
-  const double = Number(text);
-  const written = String(double);
+function fitsDouble(text: string, written = String(Number(text))): boolean {
   if (written === text) return true;
-  if (!Number.isFinite(double) || (isInteger(text) && double !== 0)) return false;
-  return isNumber(text) && compareNumber(text, written) === 0;
+  if (text.length > LONGEST_COMPARED || !isNumber(written) || (isInteger(text) && written !== "0")) return false;
+  return compareNumber(text, written) === 0;
 }
 
 export const numberOf = (text: string): number | ExactNumber =>
@@ -51,33 +52,62 @@ export function jsonText(value: unknown, replacer?: (key: string, value: unknown
 // A double holds any number that has neither. Spelled out, the first runs ten times as fast as with {16}.
 const MANY_DIGITS = new RegExp("[\\d.]".repeat(16));
 const LONG_EXPONENT = /\d[eE][+-]?\d\d\d+(?![^\s,\]}])/;
-const NUMBER = /[\d.eE+-]+/y;
-const [QUOTE, BACKSLASH, MINUS, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x30, 0x39];
+const [QUOTE, BACKSLASH, PLUS, MINUS, DOT] = [0x22, 0x5c, 0x2b, 0x2d, 0x2e];
+const [ZERO, NINE, CAPITAL_E, SMALL_E] = [0x30, 0x39, 0x45, 0x65];
+const BATCH = 1000;
+
+/** Where the string that opens at `from` closes. */
+function endOfString(json: string, from: number): number {
+  for (let end = json.indexOf('"', from + 1); ; end = json.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (json.charCodeAt(end - escapes - 1) === BACKSLASH) escapes++;
+    if (escapes % 2 === 0) return end;
+  }
+}
+
+/** Finds each number of a valid JSON text that has 16 characters or more, or an exponent. */
+function forLongNumbers(json: string, found: (start: number, end: number) => void): void {
+  for (let at = 0; at < json.length; at++) {
+    let code = json.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(json, at);
+    else if (code === MINUS || (code >= ZERO && code <= NINE)) {
+      const start = at;
+      let exponent = false;
+      for (; ; code = json.charCodeAt(++at)) {
+        if (code === SMALL_E || code === CAPITAL_E) exponent = true;
+        else if (!(code >= ZERO && code <= NINE) && code !== DOT && code !== MINUS && code !== PLUS) break;
+      }
+      if (exponent || at - start > 15) found(start, at);
+    }
+  }
+}
 
 /** Puts quotes around each number of a valid JSON text that a double cannot hold. Null if there is none. */
 function quoteExactNumbers(json: string): string | null {
-  const pieces: string[] = [];
+  let quoted = "";
   let copied = 0;
-  let quoted = false;
-  for (let at = 0; at < json.length; at++) {
-    const code = json.charCodeAt(at);
-    if (code === QUOTE) quoted = !quoted;
-    else if (code === BACKSLASH) at++;
-    else if (!quoted && (code === MINUS || (code >= ZERO && code <= NINE))) {
-      NUMBER.lastIndex = at;
-      NUMBER.test(json);
-      const end = NUMBER.lastIndex;
-      const text = json.slice(at, end);
-      if ((text.length > 15 || LONG_EXPONENT.test(text)) && !fitsDouble(text)) {
-        pieces.push(json.slice(copied, at), text);
-        copied = end;
-      }
-      at = end - 1;
+  let starts: number[] = [];
+  let texts: string[] = [];
+  // JSON converts a list of numbers several times as fast as Number and String convert them one by one.
+  const quoteBatch = () => {
+    const given = `[${texts.join()}]`;
+    const back = JSON.stringify(JSON.parse(given));
+    const pieces: string[] = [];
+    for (const [at, written] of back === given ? [] : back.slice(1, -1).split(",").entries()) {
+      const [start, text] = [starts[at]!, texts[at]!];
+      if (fitsDouble(text, written)) continue;
+      pieces.push(json.slice(copied, start), '"', text, '"');
+      copied = start + text.length;
     }
-  }
-  if (copied === 0) return null;
-  pieces.push(json.slice(copied));
-  return pieces.join('"');
+    quoted += pieces.join("");
+    [starts, texts] = [[], []];
+  };
+  forLongNumbers(json, (start, end) => {
+    starts.push(start);
+    if (texts.push(json.slice(start, end)) === BATCH) quoteBatch();
+  });
+  if (texts.length > 0) quoteBatch();
+  return copied === 0 ? null : quoted + json.slice(copied);
 }
 
 type Container = Record<string, unknown>;
