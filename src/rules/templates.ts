@@ -22,10 +22,22 @@ const CANDIDATE = /\{(dt|datatime|end)((?: *[+:-][^{}]*)?)\}/gi;
 const MAX_LENGTH = 200;
 const DEFAULT_FORMAT = "yyyy-MM-dd HH:mm:ss";
 
-/** Tells a template, even a mistyped one, from the likes of `{end-user}` and `{end: 5}`. */
+/** Tells a template, even a mistyped one, from the likes of `{end-user}`, `{end: now}` and `{end:5}`. */
 function isMeantAsTemplate(tail: string): boolean {
   if (/^-[a-z]{2}/i.test(tail)) return false;
-  return !/^ *:\s/.test(tail) || /\b(yy|mm|dd|hh)/i.test(tail);
+  const format = /^ *:(.+)$/s.exec(tail)?.[1];
+  if (format === undefined) return true;
+  const tokens = format.replace(/'[^']*'/g, "");
+  return /^\s/.test(format) ? /\b(yy|mm|dd|hh)/i.test(tokens) : /[a-z]/i.test(tokens);
+}
+
+/**
+ * Whether the braces belong to another language, as in Go's `{{end}}` and the shell's `${END}` or `${END:-now}`.
+ * `sales${dt:yyyyMMdd}` names a partition, and `$${dt}$$` is quoted SQL, so both are filled.
+ */
+function isForeign(before: string, tail: string, after: string): boolean {
+  if (before.endsWith("{")) return after === "}";
+  return before.endsWith("$") && before !== "$$" && /^($|:[-=+?])/.test(tail);
 }
 
 const YEAR = 365 * DAY;
@@ -155,8 +167,11 @@ function mapStrings(value: Json, change: (text: string) => string): Json {
 }
 
 function replaceTemplates(value: Json, replace: (source: string, template: Template | Malformed) => string): Json {
-  const replaceOne = (source: string, name: string, tail: string): string =>
-    isMeantAsTemplate(tail) ? replace(source, templateOf(name, tail)) : source;
+  function replaceOne(source: string, name: string, tail: string, at: number, text: string): string {
+    const [before, after] = [text.slice(Math.max(at - 2, 0), at), text.charAt(at + source.length)];
+    if (isForeign(before, tail, after) || !isMeantAsTemplate(tail)) return source;
+    return replace(source, templateOf(name, tail));
+  }
   return mapStrings(value, (text) => (text.includes("{") ? text.replace(CANDIDATE, replaceOne) : text));
 }
 

@@ -18,6 +18,12 @@ describe("fillTemplates", () => {
     ["{dt:yyyy-MM-ddTHH:mm:ssZ}", "2028-02-29T03:04:05Z"],
     ["{dt:H'h'''}", "3h'"],
     ['{"day":"{dt:dd}"}', '{"day":"29"}'],
+    ['{"a":{dt:dd}}', '{"a":29}'],
+    ['{"a":{"b":{dt}}}', '{"a":{"b":2028-02-29 03:04:05}}'],
+    ["{{dt:HH},{end:HH}}", "{03,04}"],
+    ["{{if .day}}{dt:dd}{{end}}", "{{if .day}}29{{end}}"],
+    ["sales${dt:yyyyMMdd}", "sales$20280229"],
+    ["$${dt}$$", "$$2028-02-29 03:04:05$$"],
   ])("turns %s into %s", (template, filled) => {
     expect(fill(template)).toBe(filled);
   });
@@ -38,6 +44,12 @@ describe("fillTemplates", () => {
     "leaves %s as typed",
     (text) => expect(fill(text)).toBe(text),
   );
+
+  it.each([
+    ["doubled braces", ["Hi {{end}}", "{{dt}}", "{{{End}}}", "{{end -}}", "{{dt:yyyy}}", "{{dt:YYYY}}{{end}}"]],
+    ["the shell's variables", ["${END}", "echo ${dt}.csv", "${END:-5}", "${end:-now}", "${DT:?missing}"]],
+    ["braces whose format would print no time", ["{end:5}", "{end:[1,2]}", "{dt:'text'}", "{end: 'dd'}"]],
+  ])("leaves %s as typed", (_, texts) => expect(fill(texts)).toEqual(texts));
 
   it("fills strings at any depth, but no keys, and leaves its input alone", () => {
     const value = { "{dt}": [1, null, { day: "{dt:d}" }], on: true };
