@@ -30,10 +30,13 @@ describe("docs/cron.md", () => {
     expect([first, next(first)].map((time) => print(time, "yyyy-MM-dd HH:mm:ss"))).toEqual(times);
   });
 
-  it.each(table("cron.md", "Dialects"))("has the right day for %s in dialect %s", (cron, dialect, day) => {
+  it.each(table("cron.md", "Examples by dialect"))("has the right times for %s in %s", (cron, dialect, ...times) => {
     const spec = { cron, timezone: "UTC", cronDialect: dialect === "none" ? null : (dialect as CronDialect) };
-    if (day === "refused") expect(() => checkCron(spec)).toThrow("ambiguous");
-    else expect(print(parseCron(spec).next(newYear), "cccc")).toBe(day);
+    if (times[0] === "refused") return expect(() => checkCron(spec)).toThrow(/^cron: /);
+    checkCron(spec);
+    const { next } = parseCron(spec);
+    const first = next(newYear)!;
+    expect([first, next(first)].map((time) => print(time, "ccc d LLL HH:mm"))).toEqual(times);
   });
 
   it.each(table("cron.md", "Daylight saving"))("has the right times for %s on %s", (cron, day, expected) => {
@@ -58,6 +61,11 @@ describe("docs/templates.md", () => {
   it.each(table("templates.md", "Examples"))("has the right text for %s", (template, text) => {
     checkTemplates("payload", template);
     expect(fillTemplates(template, window, "Asia/Shanghai")).toBe(text);
+  });
+
+  it.each(table("templates.md", "Text that stays"))("is right that %s stays as typed", (text) => {
+    checkTemplates("payload", text);
+    expect(fillTemplates(text, window, "Asia/Shanghai")).toBe(text);
   });
 
   it.each(table("templates.md", "Formats"))("lists %s as tokens that exist", (tokens) => {
