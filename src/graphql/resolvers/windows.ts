@@ -1,11 +1,12 @@
 import { Arg, Ctx, Field, FieldResolver, Int, ObjectType, Resolver, Root } from "type-graphql";
-import { readRecentWindows, type RecentWindow } from "../../engine/jobs/recent-windows";
+import { readRecentWindows } from "../../engine/jobs/recent-windows";
 import { Job, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
 import { checkCount } from "../../rules/checks";
+import type { RecentWindow } from "../../rules/window-history";
 import type { Context } from "../context";
 
-@ObjectType(about("A stretch of a DATA job's time, whether or not a task was made for it."))
+@ObjectType(about("A window that a DATA job has cut, or a stretch of its time that has no task."))
 class DataWindow implements RecentWindow {
   @Field(() => DateTime, about("Inclusive.")) start!: number;
   @Field(() => DateTime, about("Exclusive.")) end!: number;
@@ -16,7 +17,9 @@ class DataWindow implements RecentWindow {
 export class JobWindowsResolver {
   @FieldResolver(
     () => [DataWindow],
-    about("A DATA job's last windows, oldest first, as its present step or cron cuts them. Empty for other modes."),
+    about(
+      "A DATA job's last windows, oldest first, as they were cut. Time with no task is divided by its present step or cron. Empty for other modes.",
+    ),
   )
   windows(
     @Root() job: Job,
@@ -36,9 +39,7 @@ export class JobWindowsResolver {
 export class DataWindowResolver {
   @FieldResolver(
     () => Task,
-    nullable(
-      "Of the tasks that overlap it: one that holds back the watermark, else the newest, a backfill's included.",
-    ),
+    nullable("Its own task, or a newer backfill's that overlaps it, unless its own holds back the watermark."),
   )
   task(@Root() window: DataWindow, @Ctx() { loaders }: Context) {
     return loaders.find(Task, window.taskId);
