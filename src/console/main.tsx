@@ -1,5 +1,6 @@
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import "./api/exact-numbers";
 import { Console } from "./shell/console";
 import "./styles/base.css";
 import "./styles/shell.css";

@@ -38,7 +38,7 @@ const fetcher: Fetcher = (given, { headers } = {}) => {
     method: "POST",
     headers: { "content-type": "application/json", ...bearer(), ...headers },
     body: JSON.stringify(request),
-  }).then((response) => response.json() as Promise<object>);
+  }).then(async (response) => JSON.parse(await response.text()) as object);
 };
 
 export default function ApiPage() {
