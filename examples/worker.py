@@ -7,6 +7,7 @@
 
 import http.client
 import json
+import math
 import os
 import signal
 import socket
@@ -18,6 +19,7 @@ import urllib.error
 import urllib.request
 import uuid
 from collections import Counter
+from decimal import Decimal
 
 APP = "shop"
 URL = os.environ.get("TICKGATE_URL", "http://127.0.0.1:4000").rstrip("/").removesuffix("/graphql") + "/graphql"
@@ -33,6 +35,17 @@ def count_words(payload, log):
 HANDLERS = {"count-words": count_words}
 
 
+def read_int(text):
+    """Python refuses to convert a number of over 4,300 digits, so that comes as text."""
+    return int(text) if len(text) <= 4300 else text
+
+
+def read_float(text):
+    """A number that a float would change, such as 1e400, comes as text."""
+    number = float(text)
+    return number if 0 < abs(number) < math.inf and Decimal(repr(number)) == Decimal(text) else text
+
+
 def call(query, **variables):
     """Returns the value of the one field. Every call here is safe to repeat, so an outage is waited out."""
     body = json.dumps({"query": query, "variables": variables}).encode()
@@ -40,7 +53,7 @@ def call(query, **variables):
     while True:
         try:
             with urllib.request.urlopen(request, timeout=30) as response:
-                reply = json.load(response)
+                reply = json.load(response, parse_int=read_int, parse_float=read_float)
         except (OSError, http.client.HTTPException) as error:
             if isinstance(error, urllib.error.HTTPError) and error.code < 500:
                 sys.exit(f"The gateway refused a call: {error.read().decode()}")

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cliFor } from "../support/cli";
 import { type Client, startGateway } from "../support/gateway";
 import { Program } from "../support/processes";
+import { sendText } from "../support/raw-text";
 import { afterAttempt } from "../support/sdk";
 
 const hasPython = spawnSync("python3", ["-c", "import sys; sys.exit(sys.version_info < (3, 9))"]).status === 0;
@@ -55,6 +56,26 @@ worker.main()`;
     state: "PENDING",
     attempts: [{ outcome: "RELEASED" }],
   });
+});
+
+withPython("the Python worker changes no digit, and gives as text what Python's numbers cannot hold", async () => {
+  const gateway = await startGateway();
+  await gateway.createJob("echo");
+  const [numbers, texts] = [
+    ["1234567890123456789", "0.1", "0.30000000000000004"],
+    ["1e400", "1e-400", "0.12345678901234567890123", "9".repeat(5000)],
+  ];
+  const payload = `[${[...numbers, ...texts].join()}]`;
+  await gateway.one(`mutation { enqueueTasks(app: "shop", job: "echo", tasks: [{ payload: ${payload} }]) { id } }`);
+  const source = `import sys; sys.path.insert(0, "examples"); import worker
+worker.HANDLERS["echo"] = lambda payload, log: payload
+worker.main()`;
+  const env = { TICKGATE_URL: gateway.url, TICKGATE_KEY: gateway.key!, no_proxy: "127.0.0.1" };
+  new Program("python3", ["-B", "-c", source], { env });
+  await afterAttempt(gateway, "task_1", "state");
+  expect(await sendText("POST", gateway, "{ tasks { nodes { output } } }")).toContain(
+    `"output":[${numbers.join()},"${texts.join('","')}"]`,
+  );
 });
 
 withPython("the Python worker stops with the gateway's words when its key is wrong", async () => {
