@@ -51,7 +51,8 @@ export function successReport(lease: Lease, output: unknown): Report {
 /** When a thrown value asks for the task to be tried again, if it says. */
 export function retryAfterOf(thrown: unknown): number | Date | undefined {
   const after: unknown = thrown instanceof Deferral || thrown instanceof TaskFailure ? thrown.retryAfter : undefined;
-  if (typeof after === "string") return new Date(after);
+  // A Retry-After header is text, and Date would read its "60" as the year 1960.
+  if (typeof after === "string") return /^\s*\d+(\.\d+)?\s*$/.test(after) ? Number(after) : new Date(after);
   return typeof after === "number" || types.isDate(after) ? after : undefined;
 }
 
