@@ -66,7 +66,8 @@ export class WorkerInput implements Introduction {
 export class LeaseProgress implements Progress {
   @Field(() => String, TOKEN) token!: string;
   @Field(() => Float, nullable("0 to 1.")) progress?: number | null;
-  @Field(() => String, nullable("The handler's own word for what it is doing.")) phase?: string | null;
+  @Field(() => String, nullable("The handler's own word for what it is doing. Cut at 255 bytes.")) phase?:
+    string | null;
   @Field(() => Int, nullable("The id of the child process that does the work.")) pid?: number | null;
 }
 
@@ -85,7 +86,7 @@ export class LogInput implements LogDraft {
 
 @InputType()
 class FailureInput {
-  @Field(() => String, nullable("A short word to filter the error log by.")) code?: string | null;
+  @Field(() => String, nullable("A short word to filter the error log by. Cut at 255 bytes.")) code?: string | null;
   @Field(() => String, about("Cut at 8 KB.")) message!: string;
   @Field(() => String, nullable("Cut at 32 KB.")) stack?: string | null;
 }
@@ -107,8 +108,9 @@ export class TaskReport implements Report {
   @Field(() => SafeInt, nullable("Default: the message count, else 1; 0 for DEFERRED and RELEASED.")) itemsTotal?:
     number | null;
   @Field(() => SafeInt, nullable("Default: itemsTotal on success, else 0.")) itemsSucceeded?: number | null;
-  @Field(() => String, nullable("The last item dealt with, in the handler's own terms.")) lastKey?: string | null;
-  @Field(() => String, nullable("A remark to keep with the attempt.")) note?: string | null;
+  @Field(() => String, nullable("The last item dealt with, in the handler's own terms. Cut at 255 bytes.")) lastKey?:
+    string | null;
+  @Field(() => String, nullable("A remark to keep with the attempt. Cut at 8 KB.")) note?: string | null;
   @Field(() => String, nullable("For a success in a SERIAL run: overrides the step's next.")) nextStep?: string | null;
   @Field(() => [MessageInput], nullable("For SUCCEEDED: published in the same transaction.")) publish?:
     MessageInput[] | null;
