@@ -1,6 +1,7 @@
 import { DateTime } from "luxon";
 import { badInput, quote } from "../../rules/refusal";
 import { isoTime } from "../../rules/text";
+import { parseIsoTime } from "../iso-time";
 import { readDuration } from "./duration";
 
 const LOCAL = "system";
@@ -10,8 +11,8 @@ const DATE_AND_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d.*)?$/i;
 export function readTime(flag: string, text: string, zone = LOCAL, otherForms = ""): string {
   if (text.toLowerCase() === "now") return isoTime(Date.now());
   const iso = text.trim().replace(" ", "T");
-  const time = DateTime.fromISO(iso, { zone });
-  if (DATE_AND_TIME.test(iso) && time.isValid) return isoTime(time.toMillis());
+  const time = parseIsoTime(iso, zone);
+  if (DATE_AND_TIME.test(iso) && time !== null) return isoTime(time);
   const forms = `2027-03-01, "2027-03-01 14:30" or 2027-03-01T14:30:00Z${otherForms}`;
   throw badInput(flag, `${quote(text)} is not a time. Write it as ${forms}.`);
 }

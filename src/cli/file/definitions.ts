@@ -1,4 +1,5 @@
-import { DateTime } from "luxon";
+import { isoTime } from "../../rules/text";
+import { parseIsoTime } from "../iso-time";
 import { fieldOfKey, keyOfField } from "./format/durations";
 import type { Fault, Path } from "./format/fault";
 import { HANDLER_KINDS } from "./format/handler-schema";
@@ -7,16 +8,12 @@ import type { FileContents } from "./format/schema";
 const TIME_KEYS = ["startsAt", "endsAt", "deadline"];
 
 /** Settings in the API's terms. A time with no offset is in the zone of what it belongs to. */
-function asInput(settings: object, zone?: string): Record<string, unknown> {
+function asInput(settings: object, zone = "UTC"): Record<string, unknown> {
   const forGateway = Object.entries(settings).filter(([key]) => !Object.hasOwn(HANDLER_KINDS, key));
   return Object.fromEntries(
     forGateway.map(([key, value]: [string, unknown]) => [
       fieldOfKey(key),
-      TIME_KEYS.includes(key)
-        ? DateTime.fromISO(value as string, { zone })
-            .toUTC()
-            .toISO()
-        : value,
+      TIME_KEYS.includes(key) ? isoTime(parseIsoTime(value as string, zone)!) : value,
     ]),
   );
 }

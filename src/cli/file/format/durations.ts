@@ -1,11 +1,13 @@
 const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 const PART = /(\d+(?:\.\d+)?) *(ms|[dhms]) */gi;
+/** In a template M means months, so it is no minute when it stands alone or before days or hours. */
+const MONTHS = /^[\d. ]+M$|M[\d. ]+[dDhH]/;
 
-/** Seconds, or undefined if it is no duration. A lone M is left out, because in a template it means months. */
+/** Seconds, or undefined if it is no duration. */
 export function parseDuration(text: string): number | undefined {
   // The API takes any fraction of a second, and an export must bring it back unrounded.
   if (/^0$|^\d+(\.\d+)?s$/.test(text)) return parseFloat(text);
-  if (text === "" || text.replace(PART, "") !== "" || /^[\d. ]+M$/.test(text)) return undefined;
+  if (text === "" || text.replace(PART, "") !== "" || MONTHS.test(text)) return undefined;
   const parts = [...text.matchAll(PART)].map(
     ([, count, unit]) => Number(count) * UNIT_MS[unit!.toLowerCase() as keyof typeof UNIT_MS],
   );

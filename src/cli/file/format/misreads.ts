@@ -1,5 +1,5 @@
 // Valid YAML that says something other than its writer meant. Each function returns the cause and the mend, if any.
-import { isScalar, type Scalar, type YAMLMap } from "yaml";
+import { type Document, isAlias, isMap, isScalar, isSeq, type Pair, type Scalar, type YAMLMap } from "yaml";
 
 const ESCAPED_OR_QUOTED = /\\.|"(?:[^"\\]|\\.)*"|'[^']*'/gs;
 
@@ -29,5 +29,30 @@ export function misreadCode(
   const belowKey = file.slice(file.lastIndexOf("\n", start) + 1, start).trim() === "";
   if (isCommand && belowKey && file.slice(start, end).includes("\n"))
     return "has lines that YAML joins into one command. Put | after the colon to keep them apart, or > to join them.";
+  return undefined;
+}
+
+export function misreadTag({ tag = "" }: { tag?: string }): string | undefined {
+  const [, name] = /:(binary|omap|pairs|set)$/.exec(tag) ?? [];
+  return name && `has the tag !!${name}, whose value JSON cannot hold. Write it as text, a list or a mapping.`;
+}
+
+export function misreadPair({ key, value }: Pair, document: Document): string | undefined {
+  if (isScalar(value) && value.anchor !== undefined && value.type === "PLAIN" && value.source === "")
+    return "has a value that begins with &, which YAML reads as an anchor. Put the value in single quotes.";
+  // With no value it is the inside of doubled braces, for which misreadMapping has the better message.
+  if (!isScalar(key) && value !== null) return "has a key that is not text. Put the key in quotes.";
+  if (!isScalar(key) || key.source !== "<<" || key.type !== "PLAIN") return undefined;
+  const merged = (isSeq(value) ? value.items : [value]).map((one) => (isAlias(one) ? one.resolve(document) : one));
+  const isFit = (one: unknown) => one == null || isMap(one) || (isScalar(one) && one.value === null);
+  return merged.every(isFit) ? undefined : 'merges what is not a mapping. Give it one, or write the key as "<<".';
+}
+
+/** In the user's own JSON, where null and a number are as valid as the text that was meant. */
+export function misreadData({ type, source = "", range }: Scalar, file: string): string | undefined {
+  if (type !== "PLAIN" || !range) return undefined;
+  if (source === "" && /^[ \t]*#\w/.test(file.slice(range[1])))
+    return "begins with #, so YAML reads it as a comment. Put it in quotes, or write null before the comment.";
+  if (/^\+\d{7,}$/.test(source)) return `would lose its +. Write it in quotes: "${source}", or remove the +.`;
   return undefined;
 }

@@ -1,5 +1,15 @@
-import { type Document, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import {
+  type Document,
+  isNode,
+  isScalar,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { fileError } from "./fault";
+import { misreadPair, misreadTag } from "./misreads";
 
 const QUOTE_IT = "Put the value in single quotes, or write it as a block after |.";
 const MENDS: Partial<Record<YAMLError["code"], string>> = {
@@ -22,25 +32,38 @@ function mendFor(line: string, otherwise: string): string {
   return otherwise;
 }
 
+/** Keys are text as typed, so 1 and "1" are the same key, and 1.1 and 1.10 are two. */
+const isSameKey = (a: ParsedNode, b: ParsedNode): boolean => isScalar(a) && isScalar(b) && a.source === b.source;
+
 /** Throws at the first fault, since those after it are mostly its echoes. */
 export function parseYaml(file: string, text: string): { document: Document; lineAt: (offset: number) => number } {
   const lineCounter = new LineCounter();
   // Under the core schema a date, 22:00 and NO are text, whichever version of YAML the file claims.
-  const document = parseDocument(text, { lineCounter, schema: "core", merge: false, prettyErrors: false });
+  const document = parseDocument(text, {
+    lineCounter,
+    schema: "core",
+    merge: false,
+    uniqueKeys: isSameKey,
+    prettyErrors: false,
+  });
   const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
 
   const faults = [...document.errors, ...document.warnings.filter(({ code }) => code in MENDS)].map((error) => ({
     offset: error.pos[0],
     mend: MENDS[error.code] ?? `is not valid YAML: ${error.message}. Check its indentation and quotes.`,
   }));
+  function refuse(node: unknown, mend: string | undefined): void {
+    if (mend !== undefined) faults.push({ offset: (isNode(node) && node.range?.[0]) || 0, mend });
+  }
   visit(document, {
-    // YAML drops a lone ! without a word, which would turn a command into its opposite.
-    Scalar(_, { tag, range }) {
-      if (tag === "!") faults.push({ offset: range?.[0] ?? 0, mend: MENDS.TAG_RESOLVE_FAILED! });
+    Value(_, node) {
+      // YAML drops a lone ! without a word, which would turn a command into its opposite.
+      refuse(node, isScalar(node) && node.tag === "!" ? MENDS.TAG_RESOLVE_FAILED : misreadTag(node));
     },
+    Pair: (_, pair) => refuse(pair.key, misreadPair(pair, document)),
     Alias(_, alias) {
       const mend = `has a value that begins with *, but names no anchor before it. ${QUOTE_IT}`;
-      if (!alias.resolve(document)) faults.push({ offset: alias.range?.[0] ?? 0, mend });
+      if (!alias.resolve(document)) refuse(alias, mend);
     },
   });
   const [first] = faults.sort((a, b) => a.offset - b.offset);

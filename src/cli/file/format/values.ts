@@ -1,8 +1,8 @@
-import { DateTime } from "luxon";
 import { z } from "zod";
 import { checkName } from "../../../rules/checks";
 import { Refusal } from "../../../rules/refusal";
 import { checkTimezone } from "../../../rules/zone";
+import { parseIsoTime } from "../../iso-time";
 import { parseDuration } from "./durations";
 
 // Each value comes as text. `forEditors` says in JSON Schema what YAML may make of that text.
@@ -90,7 +90,7 @@ export const time = scalar(
   (value) => {
     const [, date, hour = "0", rest = ":00", offset = ""] = TIME.exec(value) ?? [];
     const iso = `${date}T${hour.padStart(2, "0")}${rest}${offset.toUpperCase()}`;
-    return DateTime.fromISO(iso, { zone: "utc" }).isValid ? iso : undefined;
+    return parseIsoTime(iso, "UTC") === null ? undefined : iso;
   },
 );
 
