@@ -15,26 +15,30 @@ function pastTimetable(job: Job, cursor: number): Timetable {
   return { next: (after) => (after < start ? Math.min(earlier.next(after) ?? start, start) : later.next(after)) };
 }
 
-/** Reads the job's tasks state by state, which is how the index lists them. */
-async function readTasks(reader: Reader, jobId: number, clause: (inState: Sql) => Sql): Promise<WindowTask[]> {
-  const clauses = Object.values(TaskState).map((state) =>
-    clause(sql`${useIndex("tasks_by_state")} WHERE job_id = ${jobId} AND state = ${state}`),
+/** Reads the job's newest tasks state by state, which is how the index lists them. */
+async function readNewest(reader: Reader, jobId: number, count: number, where: (state: TaskState) => Sql) {
+  const clauses = Object.values(TaskState).map(
+    (state) => sql`${useIndex("tasks_by_state")} WHERE job_id = ${jobId} AND state = ${state} AND ${where(state)}
+      ORDER BY id DESC LIMIT ${count}`,
   );
   const tasks = await reader.selectEach(Task, clauses, ["id", "state", "backfillId", "dataTime", "dataEnd"]);
-  return tasks.flatMap(({ id, state, backfillId, dataTime: start, dataEnd: end }) =>
-    start === null || end === null ? [] : [{ id, state, backfillId, start, end }],
-  );
+  return tasks.map(({ id, state, backfillId, dataTime, dataEnd }): WindowTask => ({
+    id,
+    state,
+    backfillId,
+    start: dataTime!,
+    end: dataEnd!,
+  }));
 }
 
-const newestBy = (time: number, count: number) => (inState: Sql) =>
-  sql`${inState} AND (data_end IS NULL OR data_end <= ${time}) ORDER BY id DESC LIMIT ${count}`;
-
 /** A window's task is made after the window ends, so the search stops at the job's newest task from before the range. */
-const over = (from: number, to: number) => (inState: Sql) => {
-  const floor = sql`SELECT id FROM tasks ${inState} AND created_at < ${from - MINUTE} ORDER BY id DESC LIMIT 1`;
-  return sql`${inState} AND id > COALESCE((${floor}), 0) AND data_end > ${from} AND data_time <= ${to}
-    ORDER BY id DESC LIMIT ${LIMITS.bulkItems}`;
-};
+async function readTasksOver(reader: Reader, jobId: number, from: number, to: number): Promise<WindowTask[]> {
+  // Read apart, because MariaDB does not bound an index scan by a subquery.
+  const floors = await readNewest(reader, jobId, 1, () => sql`created_at < ${from - MINUTE}`);
+  const floorOf = (state: TaskState) => floors.find((task) => task.state === state)?.id ?? 0;
+  const overlaps = (state: TaskState) => sql`id > ${floorOf(state)} AND data_end > ${from} AND data_time <= ${to}`;
+  return readNewest(reader, jobId, LIMITS.bulkItems, overlaps);
+}
 
 /**
  * The last windows of a DATA job that end by a time, oldest first. No index orders tasks by their window, so the newest
@@ -51,10 +55,10 @@ export async function readRecentWindows(
   const request = { timetable: pastTimetable(job, cursor), cursor, before: Math.min(before, cursor), count };
   let windows: RecentWindow[] = [];
   for (let size = count; windows.length < count && size <= LIMITS.bulkItems; size *= 10) {
-    const newest = await readTasks(reader, job.id, newestBy(request.before, size));
+    const newest = await readNewest(reader, job.id, size, () => sql`data_end <= ${request.before}`);
     const from = lastWindows(newest, { ...request, count: size })[0]?.start;
     if (from === undefined) break;
-    const tasks = await readTasks(reader, job.id, over(from, request.before));
+    const tasks = await readTasksOver(reader, job.id, from, request.before);
     const known = lastWindows(tasks, request).filter(({ start, taskId }) => taskId !== null || start >= from);
     windows = withBackfills(known, tasks);
   }
