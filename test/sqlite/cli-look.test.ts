@@ -168,6 +168,9 @@ test("cron explains an expression alike with a gateway and without one", async (
   const expected = "At 02:15 (Europe/Paris)\nSat 2027-03-27 02:15:00+01:00\nSun 2027-03-28 03:00:00+02:00\n";
   expect([await cli.text(line), await cli.text(line, alone)]).toEqual([expected, expected]);
   expect(await cli.refusal(["cron", "61 * * * *"], alone)).toContain("61");
+  const antJob = ["cron", "0 0 2", "--dialect", "antjob", "--from", "2027-03-27", "--count", "1"];
+  expect(await cli.text(antJob, alone)).toBe("At 02:00 (UTC)\nSat 2027-03-27 02:00:00Z\n");
+  expect(await cli.refusal(["cron", "0 2 * * ? *"], alone)).toContain("is ambiguous");
   expect(await cli.refusal("cron 0 2 LICENSE docs", alone)).toContain("Put the whole expression in quotes");
   expect(await endOf(cli.start(["cron", "0 0 0 1 1 * 2020"], alone))).toMatchObject({
     code: 1,
