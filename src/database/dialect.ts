@@ -8,6 +8,12 @@ export interface BatchColumn {
   varies: boolean;
 }
 
+/** One value of each row that a query gives: a column, or an expression under a name. */
+export interface Cell {
+  name: string;
+  expression?: string;
+}
+
 /**
  * - `contention`: another transaction was in the way, and a new try will see its work.
  * - `disconnected`: this connection is gone, though another may work.
@@ -19,7 +25,7 @@ export interface Dialect extends Spelling {
   /** Whether transactions take turns, and so become visible in the order of their ids. */
   readonly singleWriter: boolean;
   /** A query for many rows, in the form that the driver reads fastest. `rowsIn` and `cellKey` take its result apart. */
-  select(columns: string[], from: Sql): Sql;
+  select(cells: Cell[], from: Sql): Sql;
   rowsIn(result: unknown[]): unknown[];
   cellKey(column: string, position: number): string | number;
   /** A condition on the primary key. Batches are mostly runs of ids, which a range reads faster than a list does. */

@@ -1,5 +1,7 @@
 import type { EntityMetadata, ValueTransformer } from "typeorm";
-import type { BatchColumn, Dialect } from "./dialect";
+import { LARGE_COLUMNS, SHORT_VALUE_BYTES, Unread } from "../entities/large-columns";
+import { slices, weight } from "../rules/budget";
+import type { BatchColumn, Cell, Dialect } from "./dialect";
 import type { Parameter } from "./sql";
 
 export type EntityClass<T> = new () => T;
@@ -25,34 +27,72 @@ function columnOf({ propertyName, databaseName, type, transformer }: EntityMetad
   };
 }
 
-interface Selection {
-  names: string[];
+export interface Selection {
+  cells: Cell[];
   hydrate: (row: unknown) => unknown;
+  /** The size of the large columns' values that came with a row. */
+  bytesIn: (row: unknown) => number;
+}
+
+/** Some rows of a write, as the columns of one statement. */
+export interface Batch<R> {
+  rows: R[];
+  columns: BatchColumn[];
+  bytes: number;
+}
+
+/** A large column is two cells: its value if that is short, and its size. */
+function cellsOf({ name }: Column, large: boolean): Cell[] {
+  if (!large) return [{ name }];
+  const size = `OCTET_LENGTH(${name})`;
+  return [
+    { name, expression: `CASE WHEN ${size} <= ${SHORT_VALUE_BYTES} THEN ${name} END` },
+    { name: `${name}_bytes`, expression: size },
+  ];
+}
+
+function compile<Result>(body: string, scope: object): (row: unknown) => Result {
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval
+  const factory = new Function(...Object.keys(scope), `return (row) => { ${body} };`);
+  return (factory as (...values: unknown[]) => (row: unknown) => Result)(...(Object.values(scope) as unknown[]));
 }
 
 /** Generated code with each property spelled out is ten times as fast as a loop over them. The names are the entity's own. */
-function compileHydrator(
+function compileSelection(
   columns: Column[],
+  large: readonly string[],
   entity: EntityClass<unknown> | null,
   dialect: Dialect,
-): Selection["hydrate"] {
-  const values = columns.map(({ property, name, read }, at) => {
-    const cell = `row[${JSON.stringify(dialect.cellKey(name, at))}]`;
-    return [property, read ? `columns[${at}].read(${cell})` : cell];
+): Selection {
+  const cells: Cell[] = [];
+  const shortSizes = ["0"];
+  const values = columns.map((column, at) => {
+    const [cell, size] = cellsOf(column, large.includes(column.property)).map(
+      (added) => `row[${JSON.stringify(dialect.cellKey(added.name, cells.push(added) - 1))}]`,
+    );
+    const value = column.read ? `columns[${at}].read(${cell})` : cell;
+    if (!size) return [column.property, value];
+    shortSizes.push(`(${cell} === null ? 0 : ${size})`);
+    return [column.property, `${size} > ${SHORT_VALUE_BYTES} ? new Unread(${size}) : ${value}`];
   });
   const body = entity
     ? `const made = new Entity(); ${values.map(([property, value]) => `made.${property} = ${value};`).join(" ")} return made;`
     : `return { ${values.map(([property, value]) => `${property}: ${value}`).join(", ")} };`;
-  // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  const factory = new Function("Entity", "columns", `return (row) => { ${body} };`);
-  return (factory as (...values: unknown[]) => Selection["hydrate"])(entity, columns);
+  return {
+    cells,
+    hydrate: compile(body, { Entity: entity, Unread, columns }),
+    bytesIn: compile(`return ${shortSizes.join(" + ")};`, {}),
+  };
 }
+
+const sizeOf = (value?: Parameter) => (typeof value === "string" ? value.length : 0);
 
 /** What TypeORM knows of an entity, arranged for statements that read or write many rows at once. */
 export class Table<T> {
   readonly name: string;
   readonly properties: Property<T>[];
   readonly primary: Property<T>[];
+  readonly large: readonly Property<T>[];
   private readonly columns: Map<string, Column>;
   private readonly selections = new Map<string, Selection>();
 
@@ -64,6 +104,7 @@ export class Table<T> {
     this.name = metadata.tableName;
     this.columns = new Map(metadata.columns.map((column) => [column.propertyName, columnOf(column)]));
     this.properties = [...this.columns.keys()] as Property<T>[];
+    this.large = (LARGE_COLUMNS.get(entity) ?? []) as Property<T>[];
     this.primary = metadata.primaryColumns.map((column) => column.propertyName as Property<T>);
   }
 
@@ -73,26 +114,56 @@ export class Table<T> {
     return column;
   }
 
-  /** Whole rows become instances of the entity; rows of a few columns stay plain. */
-  selection(properties: readonly string[]): Selection {
-    const key = properties === this.properties ? "*" : properties.join();
+  /**
+   * Whole rows become instances of the entity; rows of a few columns stay plain. Long values are left Unread, with the
+   * row's id to find them by, unless `whole` is set.
+   */
+  selection(properties: readonly Property<T>[], whole = false): Selection {
+    const isAll = properties === this.properties;
+    const key = `${whole} ${isAll ? "*" : properties.join()}`;
     let selection = this.selections.get(key);
     if (!selection) {
-      const columns = properties.map((property) => this.column(property));
-      const names = columns.map((column) => column.name);
-      const hydrate = compileHydrator(columns, key === "*" ? this.entity : null, this.dialect);
-      this.selections.set(key, (selection = { names, hydrate }));
+      const large = whole ? [] : this.large.filter((property) => properties.includes(property));
+      const columns = [...new Set(large.length > 0 ? ["id", ...properties] : properties)].map((property) =>
+        this.column(property),
+      );
+      selection = compileSelection(columns, large, isAll ? this.entity : null, this.dialect);
+      this.selections.set(key, selection);
     }
     return selection;
   }
 
-  batch(rows: readonly object[], properties: readonly string[]): BatchColumn[] {
-    return properties.map((property) => {
+  /** Turns the rows into text one statement's worth at a time, so that a large write is never in memory twice. */
+  *batches<R extends object>(rows: readonly R[], properties: readonly string[]): Generator<Batch<R>> {
+    const columns = properties.map((property) => {
       const column = this.column(property);
       const first = (rows[0] as Fields)[property];
       const varies = rows.some((row) => (row as Fields)[property] !== first);
-      const values = varies ? rows.map((row) => column.write((row as Fields)[property])) : [column.write(first)];
-      return { name: column.name, values, varies };
+      return { column, name: column.name, varies, values: varies ? [] : [column.write(first)] };
     });
+    const varying = columns.filter(({ varies }) => varies);
+    const fixedBytes = columns.reduce((sum, { values }) => sum + sizeOf(values[0]), 0);
+    const sizes: number[] = [];
+    const write = (row: R) => {
+      let bytes = fixedBytes;
+      for (const { column, values } of varying) {
+        const value = column.write((row as Fields)[column.property]);
+        values.push(value);
+        bytes += sizeOf(value);
+      }
+      sizes.push(bytes);
+      return weight(1, bytes);
+    };
+    for (const slice of slices(rows, write)) {
+      yield {
+        rows: slice,
+        bytes: sizes.splice(0, slice.length).reduce((sum, size) => sum + size, 0),
+        columns: columns.map(({ name, varies, values }) => ({
+          name,
+          varies,
+          values: varies ? values.splice(0, slice.length) : values,
+        })),
+      };
+    }
   }
 }

@@ -47,6 +47,11 @@ export function isSafeToCompile(document: DocumentNode, operation: OperationDefi
   if (operation.operation === OperationTypeNode.MUTATION && rootFields(document, operation.selectionSet).length > 1)
     return false;
   let safe = true;
-  visit(document, { enter: (node) => ((safe = isSafe(node)) ? undefined : BREAK) });
+  visit(document, {
+    enter(node) {
+      safe = isSafe(node);
+      return safe ? undefined : BREAK;
+    },
+  });
   return safe;
 }

@@ -45,7 +45,7 @@ export class Context {
   }
 
   get loaders(): Loaders {
-    return (this.current ??= new Loaders(this.reader, this.budget));
+    return (this.current ??= new Loaders(this.reader.meteredBy(this.budget)));
   }
 
   /** The same operation, with nothing loaded or spent. */

@@ -1,41 +1,34 @@
 import DataLoader from "dataloader";
 import type { Reader } from "../database/session";
-import { raw, sql } from "../database/sql";
-import type { EntityClass } from "../database/table";
+import type { EntityClass, Property } from "../database/table";
 import { readTallies } from "../engine/counts/tallies";
-import {
-  Attempt,
-  AuditEntry,
-  Job,
-  LogLine,
-  Message,
-  Plan,
-  Run,
-  Schedule,
-  Task,
-  type Row,
-  type Tally,
-  type TallySubject,
-} from "../entities";
-import { byId, distinct } from "../rules/lists";
+import type { Row, Tally, TallySubject } from "../entities";
+import { Unread } from "../entities/large-columns";
+import { byId, distinct, groupBy } from "../rules/lists";
 import { notFound } from "../rules/refusal";
-import type { ReplyBudget } from "./limits/reply";
 
 /** Reads for many keys at once. A key with no entry loads as undefined. */
 export type Batch<Key, Value> = (reader: Reader, keys: readonly Key[]) => Promise<ReadonlyMap<Key, Value>>;
 
-/** Rows with these columns are weighed before they are read, so that no query can fill the gateway's memory. */
-const LARGE_COLUMNS = new Map<object, string[]>([
-  [Task, ["payload", "output"]],
-  [Attempt, ["error_message", "error_stack", "note"]],
-  [LogLine, ["message"]],
-  [Message, ["payload"]],
-  [Job, ["payload"]],
-  [Schedule, ["params", "metadata"]],
-  [Plan, ["steps"]],
-  [Run, ["params", "error"]],
-  [AuditEntry, ["detail"]],
-]);
+/** Columns to read into a row. */
+interface Gap {
+  entity: EntityClass<Row>;
+  row: Row;
+  properties: readonly string[];
+}
+
+/** Gives whether each row is still there. */
+const fillGaps: Batch<Gap, boolean> = async (reader, gaps) => {
+  const filled = new Map<Gap, boolean>();
+  for (const alike of groupBy(gaps, ({ entity, properties }) => `${entity.name} ${properties.join()}`).values()) {
+    const { entity, properties } = alike[0] as Gap;
+    const gone = await reader.fill(entity, distinct(alike.map(({ row }) => row)), properties as Property<Row>[]);
+    for (const gap of alike) filled.set(gap, !gone.has(gap.row));
+  }
+  return filled;
+};
+
+const removed = (entity: EntityClass<Row>) => notFound(entity.name, "it has just been removed by retention.");
 
 const tallyBatch =
   (subject: TallySubject): Batch<number, Tally> =>
@@ -48,15 +41,12 @@ const TALLIES = {
   TOPIC: tallyBatch("TOPIC"),
 };
 
-/** One operation's DataLoaders, each made on first use. */
+/** One operation's DataLoaders, each made on first use. Their rows come with long values Unread: see `filled`. */
 export class Loaders {
   private readonly loaders = new Map<object, DataLoader<unknown, unknown>>();
   private readonly preloaded = new Map<object, Map<number, Row>>();
 
-  constructor(
-    private readonly reader: Reader,
-    private readonly budget: ReplyBudget,
-  ) {}
+  constructor(private readonly reader: Reader) {}
 
   private loader<Key, Value>(name: object, batch: Batch<Key, Value>): DataLoader<Key, Value | undefined> {
     if (!this.loaders.has(name)) {
@@ -74,22 +64,24 @@ export class Loaders {
     return this.loader(batch, batch).load(key);
   }
 
-  private async weigh(entity: EntityClass<Row>, ids: readonly number[]): Promise<void> {
-    const size = LARGE_COLUMNS.get(entity)?.map((column) => `COALESCE(OCTET_LENGTH(${column}), 0)`);
-    if (!size) return;
-    const table = this.reader.table(entity).name;
-    const bytes = await this.reader.value(
-      sql`SELECT SUM(${raw(size.join(" + "))}) FROM ${raw(table)} WHERE id IN ${ids}`,
-    );
-    this.budget.spend(bytes ?? 0);
-  }
-
   find<T extends Row>(entity: EntityClass<T>, id: number | null): Promise<T | undefined> | undefined {
     if (id === null) return undefined;
-    return this.loader<number, T>(entity, async (reader, ids) => {
-      await this.weigh(entity, ids);
-      return byId(await reader.byIds(entity, ids));
-    }).load(id);
+    return this.loader<number, T>(entity, async (reader, ids) => byId(await reader.lazy.byIds(entity, ids))).load(id);
+  }
+
+  /** Calls `use` once these large columns of the row have been read, which is at once if their values are short. */
+  filled<T extends Row, V>(row: T, properties: readonly Property<T>[], use: (row: T) => V): V | Promise<V> {
+    if (!properties.some((property) => row[property] instanceof Unread)) return use(row);
+    const entity = row.constructor as EntityClass<T>;
+    return this.load(fillGaps, { entity, row, properties }).then((found) => {
+      if (!found) throw removed(entity);
+      return use(row);
+    });
+  }
+
+  /** The value of one large column. */
+  large<T extends Row, P extends Property<T>>(row: T, property: P): T[P] | Promise<T[P]> {
+    return row[property] instanceof Unread ? this.filled(row, [property], () => row[property]) : row[property];
   }
 
   /** Loads rows that many objects are about to refer to, so that `ready` can give them without a promise for each. */
@@ -104,7 +96,7 @@ export class Loaders {
   /** For a relation that is always there, unless retention has just removed it. */
   async get<T extends Row>(entity: EntityClass<T>, id: number): Promise<T> {
     const row = await this.find(entity, id);
-    if (!row) throw notFound(entity.name, "it has just been removed by retention.");
+    if (!row) throw removed(entity);
     return row;
   }
 

@@ -8,6 +8,7 @@ import * as alerts from "./resolvers/alerts";
 import { ApplyResolver } from "./resolvers/apply";
 import { AppResolver } from "./resolvers/apps";
 import * as jobs from "./resolvers/jobs";
+import { LARGE_FIELD_RESOLVERS } from "./resolvers/large-fields";
 import { NextSchedulesResolver } from "./resolvers/next-schedules";
 import { NodeResolver } from "./resolvers/node";
 import * as runs from "./resolvers/runs";
@@ -48,6 +49,7 @@ export function tickgateSchema(): GraphQLSchema {
         LogEventResolver,
         ChangeEventResolver,
         TopicEventResolver,
+        ...LARGE_FIELD_RESOLVERS,
         ...[access, alerts, jobs, runs, tasks, topics].flatMap((resolvers) =>
           Object.values<new () => object>(resolvers),
         ),

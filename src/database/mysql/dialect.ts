@@ -1,5 +1,4 @@
 import { escape } from "mysql2";
-import { groupBy } from "../../rules/lists";
 import type { BatchColumn, Dialect } from "../dialect";
 import { runsOf } from "../id-runs";
 import { join, raw, sql, type Parameter, type Sql } from "../sql";
@@ -18,20 +17,19 @@ const UNWRITABLE = [1021, 1114, 1030, 1290, 1836];
 /** Numbers go in as they are: they cannot hold a quote, and there are thousands to a statement. */
 const literal = (value: Parameter): Parameter | Sql => (typeof value === "string" ? value : raw(escape(value)));
 
+/** Each row finds its value by halving the ids. With a CASE, each would try every branch in turn. */
 function valueById({ values, varies }: BatchColumn, ids: number[]): Sql {
   if (!varies) return sql`${values[0] ?? null}`;
-  const byValue = groupBy(ids.keys(), (at) => values[at] ?? null);
-  // Each row tries the cases in turn. Ids of rows that were made together differ by one offset, and so need one case.
-  const byOffset =
-    byValue.size > 2 &&
-    values.every(Number.isSafeInteger) &&
-    groupBy(ids.keys(), (at) => Number(values[at]) - (ids[at] ?? 0));
-  const when = (rows: number[]) => raw(`WHEN id IN (${rows.map((at) => ids[at]).join()})`);
-  const cases =
-    byOffset && byOffset.size < byValue.size
-      ? [...byOffset].map(([offset, rows]) => sql`${when(rows)} THEN id + ${literal(offset)}`)
-      : [...byValue].map(([value, rows]) => sql`${when(rows)} THEN ${literal(value)}`);
-  return sql`CASE ${join(cases, " ")} END`;
+  const stretches = ids
+    .map((id, at) => ({ id, value: values[at] ?? null }))
+    .sort((a, b) => a.id - b.id)
+    .filter(({ value }, at, rows) => at === 0 || value !== rows[at - 1]?.value);
+  const choose = (from: number, to: number): Sql => {
+    if (to - from === 1) return sql`${literal(stretches[from]?.value ?? null)}`;
+    const middle = (from + to) >> 1;
+    return sql`IF(id < ${literal(stretches[middle]?.id ?? 0)}, ${choose(from, middle)}, ${choose(middle, to)})`;
+  };
+  return choose(0, stretches.length);
 }
 
 /** A range also locks the first row past its end, so each stops two short of its run, and the list has the rest. */
@@ -58,7 +56,10 @@ export const mysqlDialect: Dialect = {
 
   useIndex: (name) => `FORCE INDEX (${name})`,
 
-  select: (columns, from) => sql`SELECT ${raw(columns.join())} FROM ${from}`,
+  select(cells, from) {
+    const values = cells.map(({ name, expression }) => (expression ? `${expression} AS ${name}` : name));
+    return sql`SELECT ${raw(values.join())} FROM ${from}`;
+  },
 
   rowsIn: (result) => result,
 

@@ -1,7 +1,22 @@
 import Sqlite from "better-sqlite3";
+import { LRUCache } from "lru-cache";
 import type { DataSourceOptions } from "typeorm";
 import type { SqliteLocation } from "../location";
 import { MIGRATIONS_TABLE } from "../migrations";
+
+/** A prepared statement takes some tens of times the memory of its text. */
+const PREPARED_CHARACTERS = 500_000;
+
+/** TypeORM's own cache counts statements, whatever their size. */
+function keepPrepared(connection: Sqlite.Database): void {
+  const prepare = connection.prepare.bind(connection);
+  const prepared = new LRUCache<string, Sqlite.Statement>({
+    maxSize: PREPARED_CHARACTERS,
+    sizeCalculation: (_, text) => text.length + 200,
+    memoMethod: (text) => prepare(text),
+  });
+  Object.assign(connection, { prepare: (text: string) => prepared.memo(text) });
+}
 
 function prepareDatabase(connection: Sqlite.Database): void {
   // The journal mode is written to the file, and another program's is about to be refused untouched.
@@ -14,8 +29,9 @@ function prepareDatabase(connection: Sqlite.Database): void {
   connection.pragma("temp_store = MEMORY");
   // The built-in one knows ASCII only, where MySQL's knows every script.
   connection.function("lower", { deterministic: true }, (text: string | null) => text?.toLowerCase() ?? null);
+  keepPrepared(connection);
 }
 
 export function sqliteOptions({ file }: SqliteLocation): DataSourceOptions {
-  return { type: "better-sqlite3", driver: Sqlite, database: file, statementCacheSize: 300, prepareDatabase };
+  return { type: "better-sqlite3", driver: Sqlite, database: file, statementCacheSize: 0, prepareDatabase };
 }

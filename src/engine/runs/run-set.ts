@@ -14,6 +14,10 @@ export interface LoadedRun {
   visits: Visit[];
 }
 
+/** About how many visits a run has. */
+export const visitsIn = (run: Pick<Run, "visitCount" | "finishCount">): number =>
+  Math.max(run.visitCount, run.finishCount);
+
 const RUN_COLUMNS = [
   "state",
   "reason",

@@ -18,7 +18,10 @@ export const standingOf = (visits: readonly Visit[]): Standing =>
   new Map(visits.map((visit) => [visit.step, visit.state]));
 
 /** The visits whose outputs a visit gets as inputs: of each step, the latest that had succeeded when it began. */
-export function inputVisits(visits: readonly Visit[], finishedBefore: number): Visit[] {
+export function inputVisits<V extends Pick<Visit, "step" | "state" | "finishNumber">>(
+  visits: readonly V[],
+  finishedBefore: number,
+): V[] {
   const done = visits.filter(
     ({ state, finishNumber }) => state === "SUCCEEDED" && (finishNumber ?? Infinity) <= finishedBefore,
   );

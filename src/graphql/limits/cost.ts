@@ -15,6 +15,7 @@ import {
   type OperationDefinitionNode,
   type SelectionSetNode,
 } from "graphql";
+import { LARGE_COLUMNS } from "../../entities/large-columns";
 import { LIMITS } from "../../rules/limits";
 import { overLimit } from "../../rules/refusal";
 import { DEFAULT_PAGE_SIZE } from "../paging/connection";
@@ -37,6 +38,12 @@ const SCHEMA_LENGTHS: Record<string, number> = {
 const ROUNDED = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, useGrouping: false });
 
 export type { Variables };
+
+const LARGE_FIELDS = new Map([...LARGE_COLUMNS].map(([{ name }, properties]) => [name, properties]));
+
+/** These have a resolver, but are part of their object's own row. */
+const isColumn = (type: GraphQLNamedType | null | undefined, field: string) =>
+  field === "id" || LARGE_FIELDS.get(type?.name ?? "")?.includes(field);
 
 /** The fields at the root of an operation, through its fragments. */
 export function rootFields(document: DocumentNode, set: SelectionSetNode): FieldNode[] {
@@ -120,7 +127,7 @@ export function checkCost(
       // Working out a cron's times costs about as much as an object each.
       if (type.name === "CronPreview" || name === "upcoming") objects += copies * (size ?? 0);
       // A value that has to be looked up takes as much memory on the way as an object.
-      if (!selection.selectionSet && field.resolve && name !== "id" && !parent?.name.startsWith("__"))
+      if (!selection.selectionSet && field.resolve && !isColumn(parent, name) && !parent?.name.startsWith("__"))
         objects += copies;
       if (!selection.selectionSet) continue;
       const isList = isListType(getNullableType(field.type));

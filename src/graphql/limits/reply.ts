@@ -1,10 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import { GraphQLError } from "graphql";
+import type { Meter } from "../../database/session";
+import { ExactNumber } from "../../rules/json";
 import { LIMITS } from "../../rules/limits";
 import { overLimit, Refusal } from "../../rules/refusal";
 
 const OBJECT_BYTES = 500;
+/** Not every row that is read becomes an object of the reply. */
+const ROW_BYTES = 100;
 const FEW_OBJECTS = 5000;
 /** A query this small is served whatever the others hold. */
 const SMALL_BYTES = 1024 * 1024;
@@ -18,7 +22,7 @@ const replyTooLarge = (): Refusal =>
   );
 
 /** Counts what one operation reads, and stops it before it fills the memory, by itself or together with others. */
-export class ReplyBudget {
+export class ReplyBudget implements Meter {
   private bytes = 0;
   private listed = 0;
   private estimated = 0;
@@ -35,9 +39,8 @@ export class ReplyBudget {
     if ((this.refusal ??= this.check())) throw this.refusal;
   }
 
-  /** Counts bytes that are about to be read. */
-  spend(bytes: number): void {
-    this.bytes += bytes;
+  spend(rows: number, bytes: number): void {
+    this.bytes += rows * ROW_BYTES + bytes;
     if (!(this.refusal ??= this.check())) return;
     // Thousands of fields may wait for one read. graphql-js makes a new error for each, unless it has a path already.
     throw (this.stop ??= new GraphQLError(this.refusal.message, { originalError: this.refusal, path: [] }));
@@ -61,7 +64,7 @@ export class ReplyBudget {
 
   /** Why the operation's data cannot be sent, if it cannot. */
   refusalOf(data: unknown): Refusal | null {
-    return this.refusal ?? (fitsReply(data) ? null : replyTooLarge());
+    return this.refusal ?? (fitsReply(data, mostDigits) || fitsReply(data, exactDigits) ? null : replyTooLarge());
   }
 
   private check(): Refusal | null {
@@ -82,18 +85,24 @@ export class ReplyBudget {
   }
 }
 
+/** Writing a number out is slow, so that is done only for a reply that does not fit by the longest that each could be. */
+const mostDigits = (value: number) => (value === (value | 0) ? 11 : 25);
+const exactDigits = (value: number) => String(value).length;
+
 /** Roughly whether a result fits, found without serialising it: aliases and shared relations can repeat one large value many times. */
-function fitsReply(data: unknown): boolean {
+function fitsReply(data: unknown, digitsOf: (value: number) => number): boolean {
   let room: number = LIMITS.replyBytes;
   const fits = (value: unknown): boolean => {
     // Escapes and multi-byte characters can make a text six times its length.
     if (typeof value === "string")
       room -= value.length < 100 ? value.length + 2 : Buffer.byteLength(JSON.stringify(value));
+    else if (typeof value === "number") room -= digitsOf(value);
+    else if (value instanceof ExactNumber) room -= value.text.length;
     else if (Array.isArray(value)) return (room -= value.length + 2) >= 0 && value.every(fits);
     else if (typeof value === "object" && value !== null) {
       for (const key in value)
         if ((room -= key.length + 4) < 0 || !fits((value as Record<string, unknown>)[key])) return false;
-    } else room -= typeof value === "number" && value !== (value | 0) ? 16 : 4;
+    } else room -= 4;
     return room >= 0;
   };
   return fits(data);

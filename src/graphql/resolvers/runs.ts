@@ -22,7 +22,7 @@ import {
   type StepStanding,
 } from "../../engine/runs/history";
 import { triggerSchedule } from "../../engine/schedules/trigger";
-import { Attempt, Failure, LogLine, Plan, Run, Schedule, Task } from "../../entities";
+import { Attempt, Failure, LogLine, Run, Schedule, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
 import { Role, StepState } from "../../rules/enums";
 import { parseId } from "../../rules/ids";
@@ -35,6 +35,7 @@ import { connectionOf, Page, PageArgs, pageSize, TwoWayPageArgs } from "../pagin
 import { decodeCursor, encodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
 import { IdArg } from "./args";
+import { errorOf, wholePlan } from "./large-fields";
 import { findVisible } from "./node";
 import { Step } from "./schedules";
 
@@ -144,7 +145,7 @@ export class RunResolver {
 
   @FieldResolver(() => [RunStep], about("Where each step stands now."))
   async steps(@Root() run: Run, @Ctx() { loaders }: Context) {
-    const [plan, visits] = await Promise.all([loaders.get(Plan, run.planId), loaders.load(readVisits, run.id)]);
+    const [plan, visits] = await Promise.all([wholePlan(run.planId, loaders), loaders.load(readVisits, run)]);
     return stepsOf(run, plan, visits ?? []);
   }
 
@@ -152,7 +153,7 @@ export class RunResolver {
   history(@Root() run: Run, @Args(() => PageArgs) page: PageArgs, @Ctx() { loaders }: Context) {
     const from = decodeCursor(HISTORY_LIST, "after", page.after)?.id ?? 0;
     const to = from + pageSize(page);
-    const entries = async () => (await loaders.load(readHistories, run.id)) ?? [];
+    const entries = async () => (await loaders.load(readHistories, run)) ?? [];
     return new Page<HistoryEntry>(
       () =>
         entries().then((all) => ({
@@ -205,6 +206,10 @@ export class RunHistoryResolver {
 
   @FieldResolver(() => Failure, nullable("The attempt's, or the child run's."))
   async error(@Root() entry: HistoryEntry, @Ctx() context: Context) {
-    return (await (this.attempt(entry, context) ?? this.childRun(entry, context)))?.error;
+    const { loaders } = context;
+    const attempt = await this.attempt(entry, context);
+    if (attempt) return errorOf(attempt, loaders);
+    const child = await this.childRun(entry, context);
+    return child && loaders.large(child, "error");
   }
 }

@@ -20,7 +20,7 @@ import { LIVING } from "../../engine/definitions";
 import { upcomingSlots } from "../../engine/schedules/cursor";
 import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/schedules/define";
 import { tidyCategory } from "../../engine/schedules/settings";
-import { App, Job, Plan, Run, Schedule, Webhook } from "../../entities";
+import { App, Job, Run, Schedule, Webhook } from "../../entities";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
 import { checkCount } from "../../rules/checks";
 import { checkNewCron, describeCron, parseCron } from "../../rules/cron";
@@ -39,6 +39,7 @@ import { keysetPage } from "../paging/keyset";
 import { runningOfSchedule, webhooksOfApp } from "../relations";
 import { CronPreview } from "../results";
 import { AppArg, IdArg, LocaleArg, NameArg, RevisionArg } from "./args";
+import { wholePlan } from "./large-fields";
 import { findVisible } from "./node";
 
 const [ScheduleConnection, RunConnection] = [connectionOf(Schedule), connectionOf(Run)];
@@ -165,7 +166,7 @@ export class ScheduleResolver {
 
   @FieldResolver(() => [Step])
   async steps(@Root() schedule: Schedule, @Ctx() { loaders }: Context) {
-    return (await loaders.get(Plan, schedule.planId)).steps;
+    return (await wholePlan(schedule.planId, loaders)).steps;
   }
 
   @FieldResolver(() => Int)

@@ -121,10 +121,8 @@ export class TaskResolver {
     () => JsonValue,
     nullable("In a run: the outputs of the steps that had succeeded when this one began, by step name."),
   )
-  inputs(@Root() task: Task, @Ctx() { loaders, budget }: Context) {
-    if (task.runId === null) return null;
-    budget.spend(task.bytes);
-    return loaders.load(readInputs, task);
+  inputs(@Root() task: Task, @Ctx() { loaders }: Context) {
+    return task.runId === null ? null : loaders.load(readInputs, task);
   }
 
   @FieldResolver(() => [Message], about("A MESSAGE job's batch, oldest first."))

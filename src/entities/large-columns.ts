@@ -1,0 +1,38 @@
+import { Attempt } from "./attempt";
+import { AuditEntry } from "./audit-entry";
+import { Job } from "./job";
+import { LogLine } from "./log-line";
+import { Message } from "./message";
+import { Plan } from "./plan";
+import { Run } from "./run";
+import { Schedule } from "./schedule";
+import { Task } from "./task";
+
+const of = <T>(entity: new () => T, ...properties: (keyof T & string)[]) => [entity, properties] as const;
+
+/** The columns that users can make large. A long value in one is weighed before it is read. */
+export const LARGE_COLUMNS = new Map<new () => unknown, readonly string[]>([
+  of(Task, "payload", "output"),
+  of(Attempt, "errorMessage", "errorStack", "note"),
+  of(LogLine, "message"),
+  of(Message, "payload"),
+  of(Job, "payload"),
+  of(Schedule, "params", "metadata"),
+  of(Plan, "steps"),
+  of(Run, "params", "error", "stepFailure"),
+  of(AuditEntry, "detail"),
+]);
+
+/** A value up to this size comes with its row. */
+export const SHORT_VALUE_BYTES = 1024;
+
+/** Stands in for a long value in a row that was read lazily, until `Reader.fill` reads it. */
+export class Unread {
+  constructor(readonly bytes: number) {}
+
+  toJSON(): never {
+    throw new Error("A large column is used before it has been read");
+  }
+}
+
+export const unreadBytes = (value: unknown): number => (value instanceof Unread ? value.bytes : 0);
