@@ -6,11 +6,13 @@ import { closeOutJobs } from "../engine/jobs/close-out";
 import { cutDueJobs } from "../engine/jobs/cut";
 import { raiseIdleAlerts } from "../engine/jobs/idle";
 import { prune, type RetentionSettings } from "../engine/retention/prune";
+import { advanceDeferredRuns } from "../engine/runs/deferred";
 import { raiseOverdueAlerts } from "../engine/runs/overdue";
 import { fireDueSchedules } from "../engine/schedules/fire";
 import type { Store } from "../engine/store";
 import { promoteDelayedTasks } from "../engine/tasks/promote";
 import { sweepLeases } from "../engine/tasks/sweep";
+import { adoptBacklogs } from "../engine/topics/adopt";
 import type { DutyName } from "../engine/tx";
 import { markLostWorkers } from "../engine/workers/presence";
 import { MINUTE, SECOND } from "../rules/durations";
@@ -43,6 +45,8 @@ export class ResolverService {
     this.webhooks = new WebhookSender(store, settings.webhookHosts, (error) => onError(error, "webhooks"));
     const specs: Record<DutyName | "workers" | "idle" | "heartbeat" | "prune", DutySpec> = {
       fire: { work: () => fireDueSchedules(store), every: SECOND },
+      advance: { work: () => advanceDeferredRuns(store), every: 5 * SECOND },
+      adopt: { work: () => adoptBacklogs(store), every: 5 * SECOND },
       cut: { work: () => cutDueJobs(store), every: SECOND },
       promote: { work: () => promoteDelayedTasks(store), every: SECOND },
       sweep: { work: () => sweepLeases(store), every: SECOND },

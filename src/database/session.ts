@@ -35,6 +35,11 @@ export class Session extends Reader {
     return this.selectIds(entity, ids, lock(kind), properties);
   }
 
+  /** Locks whole rows, and leaves their long values Unread. */
+  lockLazily<T extends Row>(entity: EntityClass<T>, ids: Iterable<number | null>): Promise<T[]> {
+    return new Session({ ...this.link, lazy: true }).lock(entity, ids);
+  }
+
   /** Gives each row its id. */
   async insert<T extends Row>(entity: EntityClass<T>, rows: T[]): Promise<T[]> {
     if (rows.length === 0) return rows;

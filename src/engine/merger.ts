@@ -50,7 +50,7 @@ export class Merger<Call, Result> {
       if (batch.length === 1 || (error instanceof Refusal && error.code === "UNAVAILABLE")) {
         for (const queued of batch) queued.reject(error);
       } else {
-        // One call spoiled it, and must fail alone.
+        // One call spoiled it and must fail alone, or together they were over the budget.
         await this.settle(batch.slice(0, batch.length >> 1));
         await this.settle(batch.slice(batch.length >> 1));
       }

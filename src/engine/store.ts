@@ -7,6 +7,7 @@ import type { Clock } from "../rules/clock";
 import { Refusal } from "../rules/refusal";
 import { saveAlerts } from "./alerts/save-alerts";
 import { queueWebhookCalls } from "./alerts/queue-calls";
+import { OverBudget, TransactionMeter } from "./meter";
 import { Tx, type DutyName, type GatewayIdentity } from "./tx";
 
 interface Signals {
@@ -32,12 +33,14 @@ export class Store {
     this.clock = db.clock;
   }
 
-  async transact<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+  /** One that is `divisible` rolls back with OverBudget if it grows too large. */
+  async transact<T>(work: (tx: Tx) => Promise<T>, { divisible = false } = {}): Promise<T> {
     let written: Tx | undefined;
     try {
       const result = await this.db.transaction(async (link) => {
-        const tx = new Tx(link, this.clock.now(), this.gateway);
+        const tx = new Tx(link, this.clock.now(), this.gateway, new TransactionMeter(divisible));
         const result = await work(tx);
+        tx.meter.divisible = false;
         await queueWebhookCalls(tx, await saveAlerts(tx));
         await appendEvents(tx, tx.finishEvents(), tx.now, this.gateway.id);
         // Last, so that the shard's rows stay locked for the commit alone.
@@ -54,8 +57,25 @@ export class Store {
     }
   }
 
+  /** Does the work for all the items in one transaction, or if that is too large, in several. Returns the result of each. */
+  async inParts<Item, T>(items: readonly Item[], work: (tx: Tx, some: Item[]) => Promise<T>): Promise<T[]> {
+    const results: T[] = [];
+    for (let from = 0, size = items.length; from < items.length;) {
+      const some = items.slice(from, from + size);
+      try {
+        results.push(await this.transact((tx) => work(tx, some), { divisible: some.length > 1 }));
+        from += some.length;
+      } catch (error) {
+        if (!(error instanceof OverBudget)) throw error;
+        size = Math.ceil(some.length / 2);
+      }
+    }
+    return results;
+  }
+
   private announce(tx: Tx | undefined): void {
     if (tx?.events.entries.length) this.signals.emit("committed", tx.events.entries);
+    if (tx?.firedSlots.length) this.signals.emit("fired", tx.firedSlots);
     for (const [duty, at] of tx?.dues ?? []) this.signals.emit("due", duty, at);
   }
 }

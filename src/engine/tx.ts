@@ -2,10 +2,13 @@ import { Session, type Link } from "../database/session";
 import type { Node } from "../entities";
 import type { Entry } from "../events/event";
 import { EventBuffer } from "../events/event-buffer";
+import { Budget, BUDGETS } from "../rules/budget";
 import type { AlertKind, Change } from "../rules/enums";
 import { CountChanges } from "./counts/count-changes";
+import type { TransactionMeter } from "./meter";
 
-export type DutyName = "fire" | "cut" | "backfill" | "promote" | "sweep" | "close" | "overdue" | "webhooks" | "keys";
+export type DutyName =
+  "fire" | "advance" | "adopt" | "cut" | "backfill" | "promote" | "sweep" | "close" | "overdue" | "webhooks" | "keys";
 
 export interface GatewayIdentity {
   id: number;
@@ -25,11 +28,15 @@ export interface Incident {
 
 /** One transaction, and what it has yet to write at its end. */
 export class Tx extends Session {
+  /** For the work that it may leave to a later transaction: steps to start, tasks to hand out. */
+  readonly budget = new Budget(BUDGETS.work);
   readonly events = new EventBuffer();
   readonly counts: CountChanges;
   readonly incidents: Incident[] = [];
   /** The ids of the jobs, schedules and workers whose open alerts end. */
   readonly recovered = new Set<string>();
+  /** The slots that it has made runs for. */
+  readonly firedSlots: number[] = [];
   readonly dues = new Map<DutyName, number>();
   private readonly readyJobs = new Map<number, number>();
 
@@ -37,8 +44,9 @@ export class Tx extends Session {
     link: Link,
     readonly now: number,
     readonly gateway: GatewayIdentity,
+    readonly meter: TransactionMeter,
   ) {
-    super(link);
+    super({ ...link, meter });
     this.counts = new CountChanges(now, gateway.id);
   }
 

@@ -22,6 +22,8 @@ export class Attempt extends Node {
   @Field(() => Int, about("1 for the task's first.")) @Column(INTEGER) number = 0;
   @Field(() => AttemptOutcome, nullable("Null while it runs.")) @Column(orNull(TEXT)) outcome: AttemptOutcome | null =
     null;
+  /** Its job's id again, if it ended any way but SUCCEEDED. Only those are in the index of a job's errors. */
+  @Column(orNull(INTEGER)) unsuccessfulJobId: number | null = null;
   /** Its worker ended it, which makes another report a DUPLICATE rather than STALE. */
   @Column(BOOLEAN) reported = false;
   @Column(TEXT) secret = "";

@@ -1,3 +1,4 @@
+import { jsonBytes, type Json } from "../rules/json";
 import { Attempt } from "./attempt";
 import { AuditEntry } from "./audit-entry";
 import { Job } from "./job";
@@ -36,3 +37,6 @@ export class Unread {
 }
 
 export const unreadBytes = (value: unknown): number => (value instanceof Unread ? value.bytes : 0);
+
+/** The size of a JSON column's value, whether or not it has been read. */
+export const storedBytes = (value: Json): number => unreadBytes(value) || jsonBytes(value);

@@ -61,6 +61,10 @@ export class Run extends CreatedNode {
   /** Counts finished visits, and so orders them. */
   @Column(INTEGER) finishCount = 0;
   @Column(orNull(TIME)) overdueAt: number | null = null;
+  /** Set while it has steps to start that a transaction had no budget for. */
+  @Column(orNull(TIME)) deferredAt: number | null = null;
+  /** How often in a row it had started steps, when it or a run below it was last deferred. */
+  @Column(orNull(INTEGER)) rounds: number | null = null;
 
   @Field(() => Boolean, about("It is SUCCEEDED or FAILED."))
   get reachedEnd(): boolean {

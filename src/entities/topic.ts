@@ -1,6 +1,6 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { INTEGER, TEXT } from "./columns";
+import { INTEGER, orNull, TEXT } from "./columns";
 import { Node } from "./node";
 
 @Entity("topics")
@@ -12,4 +12,8 @@ export class Topic extends Node {
 
   @Column(INTEGER) appId = 0;
   @Field(() => String) @Column(TEXT) name = "";
+  /** The consumer that is still being given the messages that had waited for one. */
+  @Column(orNull(INTEGER)) heirId: number | null = null;
+  /** The id of the last of those messages that it has been given. */
+  @Column(orNull(INTEGER)) adoptedThrough: number | null = null;
 }

@@ -8,6 +8,8 @@ export const LIMITS = {
   jsonBytes: 256 * KB,
   jsonDepth: 64,
   itemsPerCall: 1000,
+  /** Of each kind: in one applyDefinitions, and among the jobs that one worker declares or claims from. */
+  definitionsPerCall: 10_000,
   bulkItems: 10_000,
   queryDepth: 15,
   queryObjects: 100_000,
@@ -22,7 +24,6 @@ export const LIMITS = {
   stackBytes: 32 * KB,
   logLineBytes: 8 * KB,
   logLinesPerAttempt: 10_000,
-  claimBytes: 16 * MB,
   batchBytes: 4 * MB,
   inputsBytes: 4 * MB,
   waitSeconds: 50,

@@ -86,7 +86,7 @@ describe("subscribers with the same document", () => {
     await gateway.enqueue("mail", [{ payload: 1 }, { payload: 2 }]);
     for (const stream of streams)
       expect(await stream.take(2)).toEqual([1, 2].map((payload) => ({ task: { payload } })));
-    expect(gateway.statements.filter((statement) => /,\s*payload\b.* FROM tasks\b/s.test(statement))).toHaveLength(1);
+    expect(gateway.statements.filter((statement) => /\bpayload\b.* FROM tasks\b/s.test(statement))).toHaveLength(1);
   });
 
   test("each get the result for their own variables and rights", async () => {

@@ -1,7 +1,9 @@
 import { In, Not } from "typeorm";
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
+import { takeTurn } from "../../database/turn";
 import { App, Job, Schedule, Webhook, Worker } from "../../entities";
+import { weight } from "../../rules/budget";
 import { checkLabel, checkName } from "../../rules/checks";
 import { idsOf } from "../../rules/lists";
 import { conflict, quote } from "../../rules/refusal";
@@ -39,15 +41,22 @@ export function createApp(store: Store, caller: Caller, name: string, input: App
 /** Stops or restarts the clocks of the app's schedules and jobs. */
 async function switchApp(tx: Tx, app: App): Promise<void> {
   const where = { appId: app.id, tombstone: 0 };
-  const schedules = await tx.lock(Schedule, idsOf(await tx.find(Schedule, { where, select: { id: true } })));
-  for (const schedule of schedules) armSchedule(tx, schedule, app, { ...schedule });
+  // Their params and payloads play no part, and are left Unread.
+  const schedules = await tx.lockLazily(Schedule, idsOf(await tx.find(Schedule, { where, select: { id: true } })));
+  for (const schedule of schedules) {
+    await takeTurn(weight(5));
+    armSchedule(tx, schedule, app, { ...schedule });
+  }
   await tx.update(Schedule, schedules, ["nextSlot", "dueAt"]);
   if (!app.enabled) return;
-  const jobs = await tx.lock(
+  const jobs = await tx.lockLazily(
     Job,
     idsOf(await tx.find(Job, { where: { ...where, mode: In(["TIME", "DATA"]) }, select: { id: true } })),
   );
-  for (const job of jobs) resumeCutting(tx, job);
+  for (const job of jobs) {
+    await takeTurn(weight(5));
+    resumeCutting(tx, job);
+  }
   await tx.update(Job, jobs, ["nextDataTime", "dueAt"]);
 }
 

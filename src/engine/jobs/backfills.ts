@@ -98,7 +98,7 @@ export function cutDueBackfills(store: Store): Promise<number | null> {
       }
       const held = heldUntil(job, apps.has(job.appId), tx.now) !== null;
       const room = held ? 0 : roomFor(job, required(open, id), LIMITS.backlog);
-      const cut = cutRange(job, cursor, to, Math.min(room, share));
+      const cut = cutRange(job, cursor, to, Math.min(room, share(job.payload)));
       for (const window of cut.windows)
         tasks.push(Object.assign(windowTask(tx, job, window), { backfillId: id, traceId }));
       backfill.nextDataTime = cut.cursor < to ? cut.cursor : null;

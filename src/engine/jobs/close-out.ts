@@ -1,3 +1,4 @@
+import type { Reader } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
 import { Job, Topic } from "../../entities";
 import { OPEN_TASK_STATES } from "../../rules/transitions";
@@ -9,24 +10,23 @@ import { whyClosed } from "./standing";
 const BATCH = 1000;
 
 /** Ends a batch of the open work of a job that is deleted or past its deadline. Returns whether there was any. */
-export function closeOutJob(store: Store, { id }: Job): Promise<boolean> {
-  return store.transact(async (tx) => {
-    const [job] = await tx.byIds(Job, [id]);
-    if (!job || !whyClosed(job, tx.now)) return false;
-    const deleted = job.deletedAt !== null;
-    const states = deleted ? OPEN_TASK_STATES : ["PENDING"];
-    const ids = await tx.values(
-      sql`SELECT id FROM tasks ${useIndex("tasks_by_state")} WHERE job_id = ${id} AND state IN ${states} LIMIT ${BATCH}`,
-    );
-    await stopTasks(tx, ids, deleted ? "CANCELLED" : "EXPIRED", (task) => states.includes(task.state));
-    if (ids.length > 0 || !deleted) return ids.length > 0;
-    return (
-      (await dropDeliveries(
-        tx,
-        await tx.values(sql`SELECT id FROM deliveries WHERE task_id = 0 AND job_id = ${id} LIMIT ${BATCH}`),
-      )) > 0
-    );
+export async function closeOutJob(store: Store, { id }: Pick<Job, "id">): Promise<boolean> {
+  const readJob = async (reader: Reader) => (await reader.byIds(Job, [id], ["name", "deletedAt", "deadline"]))[0];
+  const job = await readJob(store.reader);
+  if (!job || !whyClosed(job, store.clock.now())) return false;
+  const deleted = job.deletedAt !== null;
+  const states = deleted ? OPEN_TASK_STATES : ["PENDING"];
+  const ids = await store.reader.values(
+    sql`SELECT id FROM tasks ${useIndex("tasks_by_state")} WHERE job_id = ${id} AND state IN ${states} LIMIT ${BATCH}`,
+  );
+  await store.inParts(ids, async (tx, some) => {
+    // The deadline may have been moved meanwhile.
+    if (whyClosed((await readJob(tx)) ?? job, tx.now))
+      await stopTasks(tx, some, deleted ? "CANCELLED" : "EXPIRED", (task) => states.includes(task.state));
   });
+  if (ids.length > 0 || !deleted) return ids.length > 0;
+  const waiting = sql`SELECT id FROM deliveries WHERE task_id = 0 AND job_id = ${id} LIMIT ${BATCH}`;
+  return (await store.transact(async (tx) => dropDeliveries(tx, await tx.values(waiting)))) > 0;
 }
 
 /** A deleted app has no jobs left, but may have messages that never found a consumer. */
@@ -54,10 +54,11 @@ export async function closeOutJobs(store: Store): Promise<number | null> {
     sql`EXISTS (SELECT 1 FROM tasks WHERE job_id = jobs.id AND state IN ${states})`;
   const hasMessages = sql`EXISTS (SELECT 1 FROM deliveries WHERE task_id = 0 AND job_id = jobs.id)`;
   const jobs = [
-    ...(await reader.select(Job, sql`WHERE deadline <= ${now} AND ${hasTasks(["PENDING"])} LIMIT 100`)),
+    ...(await reader.select(Job, sql`WHERE deadline <= ${now} AND ${hasTasks(["PENDING"])} LIMIT 100`, ["id"])),
     ...(await reader.select(
       Job,
       sql`WHERE deleted_at > 0 AND (${hasTasks(OPEN_TASK_STATES)} OR ${hasMessages}) LIMIT 100`,
+      ["id"],
     )),
   ];
   let busy = await closeOutTopics(store);

@@ -65,7 +65,7 @@ export function cutDueJobs(store: Store): Promise<number | null> {
         continue;
       }
       const room = roomFor(job, required(open, job.id), keepsEverySlot(job) ? LIMITS.backlog : Infinity);
-      const windows = advanceCursor(job, job.nextDataTime, tx.now, Math.min(room, share));
+      const windows = advanceCursor(job, job.nextDataTime, tx.now, Math.min(room, share(job.payload)));
       for (const window of windows) tasks.push(windowTask(tx, job, window));
       if (windows.length > 0 && !keepsEverySlot(job)) overtaking.push(job);
       const due = nextDue(job);

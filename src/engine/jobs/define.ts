@@ -7,7 +7,8 @@ import { lockApp, lockAppOf, lockOwned } from "../access/lookup";
 import { audit } from "../audit";
 import { markDeleted, markEdited } from "../definitions";
 import type { Store } from "../store";
-import { adoptWaitingMessages, openTopic } from "../topics/topics";
+import { adoptWaitingMessages, finishAdopting } from "../topics/adopt";
+import { openTopic } from "../topics/topics";
 import type { Tx } from "../tx";
 import { closeOutJob } from "./close-out";
 import { adjustCursor, startCursor } from "./cursor";
@@ -23,9 +24,10 @@ export async function addJob(tx: Tx, caller: Caller, app: App, name: string, inp
   );
   applyJobSettings(job, input);
   startCursor(tx, job);
-  if (input.topic != null) job.topicId = (await openTopic(tx, app.id, input.topic)).id;
+  const topic = input.topic == null ? null : await openTopic(tx, app.id, input.topic);
+  job.topicId = topic?.id ?? null;
   await tx.insert(Job, [job]);
-  await adoptWaitingMessages(tx, job);
+  if (topic) await adoptWaitingMessages(tx, topic, job);
   tx.changed(job, "CREATED");
   tx.due("close", job.deadline);
   await audit(tx, caller, "createJob", job, { name, ...input });
@@ -58,7 +60,7 @@ export async function editJob(
 ): Promise<Job> {
   const topic =
     topicId !== null && input.topic != null ? await openTopic(tx, appId, checkName("topic", input.topic)) : null;
-  await tx.lock(Topic, [topic && topicId]);
+  const [left] = await tx.lock(Topic, [topic && topicId]);
   const job = await lockOwned(tx, caller, Job, id);
   const before = build(Job, job);
   markEdited(tx, caller, job, ifRevision);
@@ -68,7 +70,10 @@ export async function editJob(
   if (job.maxConsecutiveErrors === null) job.trippedAt = null;
   if (job.maxIdleSeconds === null) job.waitingSince = null;
   await tx.replace(Job, [job]);
-  if (job.topicId !== topicId) await adoptWaitingMessages(tx, job);
+  if (topic && topic.id !== topicId) {
+    await finishAdopting(tx, left, job);
+    await adoptWaitingMessages(tx, topic, job);
+  }
   tx.due("close", job.deadline);
   await audit(tx, caller, "updateJob", job, input);
   return job;
@@ -88,7 +93,7 @@ export function updateJob(
 
 /** The app must be locked. Its open work is cancelled afterwards, in batches. */
 export async function removeJob(tx: Tx, caller: Caller, { id, topicId }: Job): Promise<Job> {
-  await tx.lock(Topic, [topicId]);
+  const [topic] = await tx.lock(Topic, [topicId]);
   const job = await lockOwned(tx, caller, Job, id);
   const link = await tx.findOne(StepLink, { jobId: id });
   const [user] = await tx.byIds(Schedule, [link?.scheduleId ?? null]);
@@ -98,6 +103,7 @@ export async function removeJob(tx: Tx, caller: Caller, { id, topicId }: Job): P
       `the schedule ${quote(user.name)} has a step that runs the job ${quote(job.name)}. Edit or delete the schedule first.`,
     );
   }
+  await finishAdopting(tx, topic, job);
   markDeleted(tx, caller, job);
   await tx.replace(Job, [Object.assign(job, { dueAt: null })]);
   await audit(tx, caller, "deleteJob", job, { name: job.name });

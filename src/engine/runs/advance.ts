@@ -46,14 +46,14 @@ function failRun(runs: RunSet, loaded: LoadedRun): void {
 }
 
 /**
- * `rounds` counts its turns in this transaction. Steps that end at once, skipped or unable to start, end the same way
- * each time, so a loop of them is cut short: nested ones would hold the transaction for hours.
+ * Steps that end at once, skipped or unable to start, end the same way each time, so a loop of them is cut short:
+ * nested ones would go on for hours.
  */
-function proceedAlongChain(runs: RunSet, loaded: LoadedRun, rounds: number): StepDefinition[] {
-  const { run, plan, visits } = loaded;
+function proceedAlongChain(runs: RunSet, loaded: LoadedRun): StepDefinition[] {
+  const { run, plan, visits, rounds } = loaded;
   if (visits.at(-1)?.state === "ACTIVE") return [];
   const step = stepNamed(plan, run.atStep);
-  const spinning = rounds > 2 * plan.steps.length;
+  const spinning = rounds >= 2 * plan.steps.length;
   if (step && !spinning && run.visitCount + 1 < LIMITS.visits) return [step];
   if (run.atStep === SUCCESS) endRun(runs, loaded, "SUCCEEDED", null);
   else if (run.atStep === ERROR) failRun(runs, loaded);
@@ -77,7 +77,7 @@ function proceedThroughGraph(runs: RunSet, loaded: LoadedRun): StepDefinition[] 
   return [];
 }
 
-/** Groups of groups multiply, so a new child run fails if its root has started too many steps in this transaction. */
+/** Groups of groups multiply, so a new child run fails if its root has started too many steps at once. */
 function fitsFanOut(runs: RunSet, loaded: LoadedRun, steps: number, fanOuts: Map<number, number>): boolean {
   const { rootId } = loaded.run;
   if (rootId === null || steps === 0 || loaded.visits.length > 0) return true;
@@ -98,21 +98,18 @@ function* takeDeepestFirst(restless: Set<LoadedRun>): Generator<LoadedRun> {
 }
 
 /**
- * Takes every touched run as far as it can go, and writes the result. Each round deals with all of them at once;
- * another follows when a child run, a parent or a waiting run is touched in turn.
+ * Takes every touched run as far as it can go within the budget, and writes the result. Each round deals with all of
+ * them at once; another follows when a child run, a parent or a waiting run is touched in turn.
+ * `fanOuts` has the steps that earlier transactions have started below each root, where this one goes on with their work.
  */
-export async function advanceRuns(runs: RunSet): Promise<void> {
-  const rounds = new Map<LoadedRun, number>();
-  const fanOuts = new Map<number, number>();
+export async function advanceRuns(runs: RunSet, fanOuts = new Map<number, number>()): Promise<void> {
   while (runs.restless.size > 0 || runs.unblocked.size > 0) {
     await admitWaiting(runs);
     const starts: Start[] = [];
     for (const loaded of takeDeepestFirst(runs.restless)) {
       if (loaded.run.state !== "RUNNING") continue;
-      const round = (rounds.get(loaded) ?? 0) + 1;
-      rounds.set(loaded, round);
       const steps =
-        loaded.plan.execution === "SERIAL" ? proceedAlongChain(runs, loaded, round) : proceedThroughGraph(runs, loaded);
+        loaded.plan.execution === "SERIAL" ? proceedAlongChain(runs, loaded) : proceedThroughGraph(runs, loaded);
       if (fitsFanOut(runs, loaded, steps.length, fanOuts)) for (const step of steps) starts.push({ loaded, step });
     }
     await startSteps(runs, starts);

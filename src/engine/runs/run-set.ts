@@ -7,11 +7,14 @@ import type { Tx } from "../tx";
 
 /** A run with all that deciding its next move needs. */
 export interface LoadedRun {
+  /** Its params may be Unread until it starts a step. */
   run: Run;
   plan: Plan;
   schedule: Schedule;
   /** Oldest first. */
   visits: Visit[];
+  /** How often in a row it has started steps, with no worker in between. */
+  rounds: number;
 }
 
 /** About how many visits a run has. */
@@ -31,6 +34,8 @@ const RUN_COLUMNS = [
   "visitCount",
   "finishCount",
   "overdueAt",
+  "deferredAt",
+  "rounds",
 ] as const;
 const VISIT_COLUMNS = [
   "state",
@@ -118,7 +123,9 @@ export class RunSet {
       );
       await this.lockSchedules(heads.filter((head) => head.ancestors.length === 0).map((head) => head.scheduleId));
       await this.lockSchedules(heads.map((head) => head.scheduleId));
-      const runs = await tx.byIds(Run, idsOf(heads));
+      const runs = await tx.lazy.byIds(Run, idsOf(heads));
+      tx.meter.expect(runs.reduce((sum, run) => sum + visitsIn(run), 0));
+      await tx.fill(Run, runs, ["error", "stepFailure"]);
       await this.loadPlans(runs.map((run) => run.planId));
       const visits = groupBy(await tx.select(Visit, sql`WHERE run_id IN ${idsOf(runs)}`), (visit) => visit.runId);
       for (const run of runs)
@@ -135,6 +142,7 @@ export class RunSet {
     const loaded = {
       run,
       visits,
+      rounds: 0,
       plan: required(this.plans, run.planId),
       schedule: required(this.schedules, run.scheduleId),
     };
@@ -156,6 +164,25 @@ export class RunSet {
   editSchedule(schedule: Schedule): Schedule {
     this.changedSchedules.add(schedule);
     return Object.assign(schedule, { lastActiveAt: this.tx.now });
+  }
+
+  private lineageOf(loaded: LoadedRun): LoadedRun[] {
+    return [...loaded.run.ancestors.map((id) => this.get(id)), loaded];
+  }
+
+  /** Leaves the rest of a run's steps to a later transaction. */
+  defer(loaded: LoadedRun): void {
+    this.edit(loaded).deferredAt = this.tx.now;
+    for (const each of this.lineageOf(loaded)) this.edit(each).rounds = each.rounds;
+    this.tx.due("advance", this.tx.now);
+  }
+
+  /** Goes on with a run that was deferred. */
+  takeUp(loaded: LoadedRun): void {
+    if (loaded.run.deferredAt === null) return;
+    this.edit(loaded).deferredAt = null;
+    for (const each of this.lineageOf(loaded)) each.rounds = each.run.rounds ?? 0;
+    this.restless.add(loaded);
   }
 
   /** Every change of a run's state goes through here. */

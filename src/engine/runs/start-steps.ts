@@ -1,5 +1,6 @@
 import { build } from "../../database/session";
-import { Job, Task, type Schedule, type Visit } from "../../entities";
+import { Task, type Job, type Schedule, type Visit } from "../../entities";
+import { weight } from "../../rules/budget";
 import { exclusionAt } from "../../rules/excluded-dates";
 import { jsonBytes, overlay } from "../../rules/json";
 import { LIMITS } from "../../rules/limits";
@@ -13,6 +14,7 @@ import { createRuns, paramsFor, type RunDraft } from "./create";
 import { Nesting } from "./nesting";
 import { reopenRun } from "./reopen";
 import type { LoadedRun, RunSet } from "./run-set";
+import { shareStarts } from "./share-starts";
 import { addVisit, finishVisit, inputVisits } from "./visits";
 
 export interface Start {
@@ -20,6 +22,7 @@ export interface Start {
   step: StepDefinition;
 }
 
+export type StepJob = Pick<Job, "id" | "name" | "deletedAt" | "deadline" | "payload">;
 type Arrival = Start & { visit: Visit };
 
 function arrive(runs: RunSet, { loaded, step }: Start): Arrival {
@@ -45,7 +48,7 @@ function fill({ loaded: { run, plan } }: Arrival, value: Job["payload"]) {
 }
 
 /** The task for a step, or the reason why there can be none. */
-function taskFor(arrival: Arrival, job: Job | undefined, now: number): Task | string {
+function taskFor(arrival: Arrival, job: StepJob | undefined, now: number): Task | string {
   const {
     loaded: { run, plan, visits },
     step,
@@ -53,7 +56,8 @@ function taskFor(arrival: Arrival, job: Job | undefined, now: number): Task | st
   } = arrival;
   if (!job) return "its job has been deleted";
   const payload = overlay(fill(arrival, job.payload), run.params, fill(arrival, step.params));
-  const inputBytes = inputVisits(visits, visit.finishedBefore).reduce((sum, input) => sum + input.outputBytes, 0);
+  const inputs = inputVisits(visits, visit.finishedBefore);
+  const inputBytes = inputs.reduce((sum, input) => sum + input.outputBytes, 0);
   if (inputBytes > LIMITS.inputsBytes)
     return `the outputs of the earlier steps are ${inputBytes} bytes, over the limit of 4 MB for inputs`;
   if (jsonBytes(payload) > LIMITS.jsonBytes) return "its payload and params together are over the limit of 256 KB";
@@ -65,7 +69,8 @@ function taskFor(arrival: Arrival, job: Job | undefined, now: number): Task | st
       runId: run.id,
       step: step.name,
       payload,
-      bytes: inputBytes,
+      // Reading its inputs costs a row for each finished visit, however small the outputs are.
+      bytes: weight(visit.finishedBefore, inputBytes),
       priority: step.priority ?? plan.priority,
       maxRetries: step.maxRetries ?? plan.stepMaxRetries,
       retryDelaySeconds: step.retryDelaySeconds ?? plan.stepRetryDelaySeconds,
@@ -76,14 +81,8 @@ function taskFor(arrival: Arrival, job: Job | undefined, now: number): Task | st
 }
 
 /** A task that is reopened gets the payload that a new one would, so that a retry picks up a fix to the job. */
-async function startTasks(runs: RunSet, arrivals: Arrival[]): Promise<void> {
+async function startTasks(runs: RunSet, arrivals: Arrival[], jobs: Map<number, StepJob>): Promise<void> {
   const { tx } = runs;
-  const jobs = byId(
-    await tx.byIds(
-      Job,
-      arrivals.map(({ step }) => step.jobId),
-    ),
-  );
   const earlier = byId(
     await lockTasks(
       tx,
@@ -155,8 +154,9 @@ async function startChildren(runs: RunSet, arrivals: Arrival[], nesting: Nesting
   }
 }
 
-/** Gives each step its task or child run, or fails it with the reason why it cannot have one. */
-export async function startSteps(runs: RunSet, starts: Start[]): Promise<void> {
+/** Gives each step that fits the budget its task or child run, or fails it with the reason why it cannot have one. */
+export async function startSteps(runs: RunSet, wanted: Start[]): Promise<void> {
+  const { starts, jobs } = await shareStarts(runs, wanted);
   const nesting = await Nesting.below(runs, distinct(starts.map(({ step }) => step.scheduleId)));
   const arrivals = starts.map((start) => arrive(runs, start));
   await startChildren(
@@ -167,5 +167,6 @@ export async function startSteps(runs: RunSet, starts: Start[]): Promise<void> {
   await startTasks(
     runs,
     arrivals.filter(({ step }) => step.jobId !== null),
+    jobs,
   );
 }

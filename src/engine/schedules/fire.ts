@@ -82,23 +82,22 @@ function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: 
 }
 
 /** Turns due slots into runs, in the transaction that moves their cursors. Returns when more are due. */
-export async function fireDueSchedules(store: Store): Promise<number | null> {
-  let slots: number[] = [];
-  const next = await workOnDue(store, Schedule, async (tx, due, share) => {
+export function fireDueSchedules(store: Store): Promise<number | null> {
+  return workOnDue(store, Schedule, async (tx, due, share) => {
     const runs = new RunSet(tx, due);
     for (const deleted of due.filter((schedule) => schedule.deletedAt !== null)) await windDown(runs, deleted);
     const living = due.filter((schedule) => schedule.deletedAt === null);
     const openRunsOf = await countOpenRuns(tx, living);
-    const firings = living.flatMap((schedule) => takeDueSlots(schedule, openRunsOf(schedule), tx.now, share));
+    const firings = living.flatMap((schedule) =>
+      takeDueSlots(schedule, openRunsOf(schedule), tx.now, share(schedule.params)),
+    );
     const created = await createRuns(runs, firings);
     for (const [at, loaded] of created.entries()) {
       if (firings[at]?.alarming) raiseRunAlert(runs, loaded, "RUN_SKIPPED", `was skipped. ${loaded.run.reason}`);
     }
-    slots = firings.filter((firing) => !firing.skipped).map((firing) => firing.values.scheduledFor);
+    for (const { skipped, values } of firings) if (!skipped) tx.firedSlots.push(values.scheduledFor);
     await replaceOtherRuns(runs, created);
     await advanceRuns(runs);
     await tx.update(Schedule, due, ["nextSlot", "lastSlot", "dueAt"]);
   });
-  store.signals.emit("fired", slots);
-  return next;
 }

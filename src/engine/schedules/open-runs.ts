@@ -39,8 +39,14 @@ export async function replaceOtherRuns(runs: RunSet, arriving: readonly LoadedRu
 export async function windDown(runs: RunSet, schedule: Schedule): Promise<void> {
   const { tx } = runs;
   const ids = await tx.values(sql`SELECT id ${openRunsOf([schedule])} LIMIT ${CANCELS_PER_TRANSACTION}`);
-  await cancelRuns(runs, await runs.load(ids), "Its schedule was deleted.");
+  let done = 0;
+  // What a run holds is known only once it is loaded, so the slices start small.
+  for (let size = 1; done < ids.length && (done === 0 || tx.budget.left > 0); done += size, size *= 2) {
+    const before = tx.meter.used;
+    await cancelRuns(runs, await runs.load(ids.slice(done, done + size)), "Its schedule was deleted.");
+    tx.budget.used += tx.meter.used - before;
+  }
   schedule.nextSlot = null;
-  schedule.dueAt = ids.length === CANCELS_PER_TRANSACTION ? tx.now : null;
+  schedule.dueAt = done < ids.length || ids.length === CANCELS_PER_TRANSACTION ? tx.now : null;
   tx.due("fire", schedule.dueAt);
 }

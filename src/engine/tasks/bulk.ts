@@ -37,7 +37,7 @@ async function select(store: Store, selection: Selection): Promise<{ ids: number
   return { ids, last: found.length > ids.length ? (ids.at(-1) ?? null) : null };
 }
 
-/** Works in transactions of a thousand, so that a large call holds no lock for long. */
+/** Works in transactions of a thousand at most, so that a large call holds no lock for long. */
 async function applyToTasks(
   store: Store,
   caller: Caller,
@@ -47,14 +47,14 @@ async function applyToTasks(
 ): Promise<BulkOutcome> {
   const { ids, last } = await select(store, selection);
   let count = 0;
-  for (const some of chunks(ids, LIMITS.itemsPerCall)) {
-    count += await store.transact(async (tx) => {
+  for (const thousand of chunks(ids, LIMITS.itemsPerCall)) {
+    const counts = await store.inParts(thousand, async (tx, some) => {
       const owned = (await tx.byIds(Task, some, ["id", "appId", "jobId"])).filter((task) => covers(caller, task.appId));
       const changed = await action(
         tx,
         idsOf(owned),
         byId(
-          await tx.byIds(
+          await tx.lazy.byIds(
             Job,
             owned.map((task) => task.jobId),
           ),
@@ -72,6 +72,7 @@ async function applyToTasks(
       await tx.insert(AuditEntry, entries);
       return changed.length;
     });
+    for (const changed of counts) count += changed;
   }
   return { count, last };
 }

@@ -2,18 +2,19 @@ import { build } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
 import { Attempt, Job, Task, Worker } from "../../entities";
 import { toMilliseconds } from "../../rules/durations";
-import { LIMITS } from "../../rules/limits";
-import { byId, earliest, groupBy, idsOf, required } from "../../rules/lists";
+import { byId, distinct, earliest, groupBy, required } from "../../rules/lists";
 import type { Caller } from "../access/caller";
 import { lockOwned } from "../access/lookup";
 import { heldUntil } from "../jobs/standing";
 import type { Store } from "../store";
-import { cutMessageTasks } from "../topics/batches";
+import { cutBatches, findBatches } from "../topics/batches";
 import type { Tx } from "../tx";
 import { livingAppOf, markSeen } from "../workers/presence";
+import { mergeByAge, type Candidate, type Reading } from "./best-first";
 import { newSecrets, tokenOf } from "./leases";
 import { moveTasks } from "./moves";
-import { findServedJobs, lockCandidates, makeOffers, type Candidate, type ServedJob } from "./offers";
+import { findReadyTasks, makeOffers, readServedJobs, type Offer, type ServedJob } from "./offers";
+import { findServedJobs } from "./served-jobs";
 
 export interface ClaimRequest {
   caller: Caller;
@@ -35,6 +36,7 @@ export interface GrantedLease {
 export interface ClaimOutcome {
   leases: GrantedLease[];
   appId: number;
+  appEnabled: boolean;
   /** The jobs that the worker could be handed work of. */
   jobIds: Set<number>;
   /** Those of them that have nothing left for anyone. */
@@ -44,9 +46,6 @@ export interface ClaimOutcome {
   /** The worker has disconnected since it asked. */
   gone: boolean;
 }
-
-/** Room for a lease's other fields in the reply. */
-const LEASE_BYTES = 1024;
 
 const granted = (attempt: Attempt, task: Task): GrantedLease => ({
   token: tokenOf(attempt),
@@ -59,7 +58,7 @@ async function leasesUnderKey(tx: Tx, worker: Worker, claimKey: string): Promise
   const open = sql`${useIndex("attempts_by_outcome")} WHERE outcome IS NULL AND claim_key = ${claimKey} AND worker_id = ${worker.id}`;
   const attempts = (await tx.select(Attempt, open)).sort((a, b) => a.id - b.id);
   const tasks = byId(
-    await tx.byIds(
+    await tx.lazy.byIds(
       Task,
       attempts.map((attempt) => attempt.taskId),
     ),
@@ -67,23 +66,15 @@ async function leasesUnderKey(tx: Tx, worker: Worker, claimKey: string): Promise
   return attempts.map((attempt) => granted(attempt, required(tasks, attempt.taskId)));
 }
 
-/** The highest priority first, then the oldest, as many as fit the limit and the reply. One always fits. */
-function choose(candidates: Candidate[], limit: number): Candidate[] {
-  const best = candidates.sort((a, b) => a.place - b.place || a.id - b.id).slice(0, limit);
-  let bytes = 0;
-  const tooMany = best.findIndex((candidate) => (bytes += candidate.bytes + LEASE_BYTES) > LIMITS.claimBytes);
-  return tooMany < 0 ? best : best.slice(0, Math.max(tooMany, 1));
-}
-
 async function openAttempts(
   tx: Tx,
   { caller, claimKey }: ClaimRequest,
   worker: Worker,
   jobs: Map<number, ServedJob>,
-  chosen: Candidate[],
+  taskIds: number[],
 ) {
-  const rows = byId(await tx.byIds(Task, idsOf(chosen)));
-  const tasks = chosen.map(({ id }) => required(rows, id));
+  const rows = byId(await tx.lazy.byIds(Task, taskIds));
+  const tasks = taskIds.map((id) => required(rows, id));
   const secrets = newSecrets(tasks.length);
   const { appId, id: workerId, instance, host, pid } = worker;
   const common = {
@@ -123,6 +114,28 @@ async function openAttempts(
   return attempts.map((attempt) => granted(attempt, required(rows, attempt.taskId)));
 }
 
+/** The jobs that may have work left, after the chosen are handed out. */
+function undrained(
+  tx: Tx,
+  offers: Offer[],
+  chosen: Candidate[],
+  ready: Reading<Candidate>,
+  batches: Reading<Candidate>,
+) {
+  const taken = groupBy(chosen, (candidate) => candidate.jobId);
+  return offers.filter(({ job: { id, appId }, heads }) => {
+    const locked = (ready.found.get(id)?.length ?? 0) + (batches.found.get(id)?.length ?? 0);
+    const left = locked > (taken.get(id)?.length ?? 0);
+    // Other claims passed over what this one locked and left, and may be asleep now.
+    if (left && !tx.singleWriter) tx.ready(appId, id);
+    return (
+      left ||
+      (heads.taskId !== null && !ready.emptied.has(id)) ||
+      (heads.messageAt !== null && !batches.emptied.has(id))
+    );
+  });
+}
+
 /**
  * One look for work. `rivals` says how many workers on this gateway share a job's free slots. `again` marks a
  * later look of a waiting claim, which is no sign of life.
@@ -140,6 +153,7 @@ export function claimOnce(
     const outcome: ClaimOutcome = {
       leases: [],
       appId: worker.appId,
+      appEnabled: app.enabled,
       jobIds: new Set(),
       drained: new Set(),
       retryAt: null,
@@ -150,36 +164,32 @@ export function claimOnce(
     const served = await findServedJobs(tx, worker, request.jobs, request.handlers);
     if (outcome.leases.length > 0 || outcome.gone || !worker.enabled) return outcome;
 
-    const holds = served.map((job) => heldUntil(job, app.enabled, tx.now));
-    const offers = await makeOffers(
+    const heads = byId(served.waiting);
+    const waiting = await readServedJobs(tx, heads.keys());
+    const holds = waiting.map((job) => heldUntil(job, app.enabled, tx.now));
+    const free = waiting.filter((_, at) => holds[at] === null);
+    const offers = await makeOffers(tx, free, heads, request.limit, rivals);
+    const ready = await findReadyTasks(tx, offers, request.limit);
+    const batches = await findBatches(tx, offers, ready.best, request.limit);
+    const ranked = mergeByAge(ready.best, batches.best).slice(0, request.limit);
+    const chosen = tx.budget.take(ranked, (candidate) => candidate.weight);
+    const cut = await cutBatches(
       tx,
-      served.filter((_, at) => holds[at] === null),
-      request.limit,
-      rivals,
+      chosen.filter((candidate) => "deliveries" in candidate),
     );
-    const ready = await lockCandidates(tx, offers);
-    const batches = await cutMessageTasks(tx, offers, ready);
-    const candidates = [...ready, ...batches.candidates];
-    const chosen = choose(candidates, request.limit);
+    const taskIds = chosen.map((candidate) => ("id" in candidate ? candidate : required(cut, candidate)).id);
     const jobs = byId(offers.map((offer) => offer.job));
-    outcome.leases = await openAttempts(tx, request, worker, jobs, chosen);
+    outcome.leases = await openAttempts(tx, request, worker, jobs, taskIds);
+    const probed = distinct(chosen.map(({ jobId }) => (required(jobs, jobId).trippedAt === null ? null : jobId)));
+    await tx.set(Job, probed, { coolingSince: tx.now });
 
-    const found = groupBy(candidates, (candidate) => candidate.jobId);
-    const taken = groupBy(chosen, (candidate) => candidate.jobId);
-    outcome.jobIds = new Set(idsOf(served));
-    outcome.drained = new Set(outcome.jobIds);
-    for (const { job, room } of offers) {
-      const [locked = 0, handed = 0] = [found.get(job.id)?.length, taken.get(job.id)?.length];
-      // Other claims passed over the tasks that this one locked and left, and may be asleep now.
-      if (handed < locked && !tx.singleWriter) tx.ready(job.appId, job.id);
-      if (handed < locked || locked === room) outcome.drained.delete(job.id);
-    }
-    await tx.set(
-      Job,
-      [...taken.keys()].filter((id) => required(jobs, id).trippedAt !== null),
-      { coolingSince: tx.now },
-    );
-    outcome.retryAt = earliest([batches.nextAt, ...holds.filter((until) => until !== Infinity)]);
+    outcome.jobIds = new Set(served.ids);
+    outcome.drained = new Set(served.ids);
+    for (const { job } of undrained(tx, offers, chosen, ready, batches)) outcome.drained.delete(job.id);
+    outcome.retryAt = earliest([
+      ...offers.map((offer) => offer.heads.delayedAt),
+      ...holds.filter((until) => until !== Infinity),
+    ]);
     return outcome;
   });
 }

@@ -39,6 +39,7 @@ const JOB_COLUMNS = [
 ] as const;
 const ENDED_COLUMNS = [
   "outcome",
+  "unsuccessfulJobId",
   "reported",
   "claimKey",
   "endedAt",
@@ -64,6 +65,7 @@ function endedAttempt(ending: Ending, now: number) {
     startedAt: attempt.startedAt,
     endedAt: Math.max(now, attempt.startedAt),
     outcome,
+    unsuccessfulJobId: outcome === "SUCCEEDED" ? null : attempt.jobId,
     reported: ending.reported ?? false,
     claimKey: "",
     itemsTotal: ending.itemsTotal ?? null,

@@ -1,8 +1,10 @@
 import { build } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
 import { Job, Task } from "../../entities";
+import { Unread } from "../../entities/large-columns";
+import { slices, weight } from "../../rules/budget";
 import { checkItems, checkKey, checkPriority, optional } from "../../rules/checks";
-import { checkJson, overlay, type Json } from "../../rules/json";
+import { checkJson, jsonBytes, overlay, type Json } from "../../rules/json";
 import { distinct } from "../../rules/lists";
 import { badInput, conflict, notFound, quote } from "../../rules/refusal";
 import { fillTemplates } from "../../rules/templates";
@@ -80,35 +82,55 @@ function payloadOf(job: Target, own: Json | undefined, time: number, at: number)
   return payload;
 }
 
-/** Two gateways that race on one key meet at its unique index, and the loser's next try finds the winner's task. */
-export function enqueueTasks(store: Store, calls: EnqueueCall[]): Promise<Task[][]> {
-  return store.transact(async (tx) => {
-    const targets = await findTargets(tx, calls);
-    const keys = distinct(calls.flatMap((call) => call.tasks.map((task) => task.key)));
-    const jobIds = distinct(targets.map(({ job }) => job.id));
-    const known =
-      keys.length === 0
-        ? []
-        : await tx.select(Task, sql`${useIndex("tasks_by_key")} WHERE task_key IN ${keys} AND job_id IN ${jobIds}`);
-    const byKey = new Map(known.map((task) => [`${task.jobId} ${task.key}`, task]));
+/** A task to add, which still lacks its payload. */
+interface Addition {
+  task: Task;
+  job: Target;
+  own: Json | undefined;
+  at: number;
+}
 
-    const added: Task[] = [];
-    const results = targets.map(({ call, job }) => {
-      const common = { appId: job.appId, jobId: job.id, traceId: call.caller.traceId, ...createdBy(tx, call.caller) };
-      return call.tasks.map(({ payload, key = null, priority, runAt }, at) => {
-        const existing = key === null ? undefined : byKey.get(`${job.id} ${key}`);
-        if (existing) return existing;
-        const task = build(Task, common);
-        task.key = key;
-        task.priority = priority ?? job.priority;
-        task.availableAt = runAt ?? tx.now;
-        task.payload = payloadOf(job, payload, task.availableAt, at);
-        if (key !== null) byKey.set(`${job.id} ${key}`, task);
-        added.push(task);
-        return task;
-      });
+/** Each task gets a copy of its job's payload, so those are made, written and let go a slice at a time. */
+async function addInSlices(tx: Tx, additions: Addition[]): Promise<void> {
+  const sizes = new Map(distinct(additions.map(({ job }) => job)).map((job) => [job, jsonBytes(job.payload)]));
+  const parts = [...slices(additions, ({ job }) => weight(1, sizes.get(job)))];
+  for (const some of parts) {
+    for (const { task, job, own, at } of some) task.payload = payloadOf(job, own, task.availableAt, at);
+    const tasks = some.map(({ task }) => task);
+    await addTasks(tx, tasks);
+    if (parts.length > 1) for (const task of tasks) Object.assign(task, { payload: new Unread(task.bytes || 1) });
+  }
+}
+
+/** Two gateways that race on one key meet at its unique index, and the loser's next try finds the winner's task. */
+async function addOrFind(tx: Tx, calls: EnqueueCall[]): Promise<Task[][]> {
+  const targets = await findTargets(tx, calls);
+  const keys = distinct(calls.flatMap((call) => call.tasks.map((task) => task.key)));
+  const jobIds = distinct(targets.map(({ job }) => job.id));
+  const keyed = sql`${useIndex("tasks_by_key")} WHERE task_key IN ${keys} AND job_id IN ${jobIds}`;
+  const known = keys.length === 0 ? [] : await tx.lazy.select(Task, keyed);
+  const byKey = new Map(known.map((task) => [`${task.jobId} ${task.key}`, task]));
+
+  const additions: Addition[] = [];
+  const results = targets.map(({ call, job }) => {
+    const common = { appId: job.appId, jobId: job.id, traceId: call.caller.traceId, ...createdBy(tx, call.caller) };
+    return call.tasks.map(({ payload, key = null, priority, runAt }, at) => {
+      const existing = key === null ? undefined : byKey.get(`${job.id} ${key}`);
+      if (existing) return existing;
+      const task = build(Task, common);
+      task.key = key;
+      task.priority = priority ?? job.priority;
+      task.availableAt = runAt ?? tx.now;
+      if (key !== null) byKey.set(`${job.id} ${key}`, task);
+      additions.push({ task, job, own: payload, at });
+      return task;
     });
-    await addTasks(tx, added);
-    return results;
   });
+  await addInSlices(tx, additions);
+  return results;
+}
+
+/** A call is all or none, so only calls that share a transaction can be split. */
+export function enqueueTasks(store: Store, calls: EnqueueCall[]): Promise<Task[][]> {
+  return store.transact((tx) => addOrFind(tx, calls), { divisible: calls.length > 1 });
 }

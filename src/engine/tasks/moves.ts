@@ -36,7 +36,10 @@ export function lockTasks(tx: Tx, ids: Iterable<number | null>): Promise<TaskHea
   return tx.lock(Task, ids, "exclusive", HEAD_COLUMNS);
 }
 
-/** Puts a task where claims or the promoter will find it. A backfill's windows rank behind live ones. */
+/** A ready task's place in its queue. A backfill's windows rank behind live ones. */
+export const placeOf = (priority: number, backfilled = false): number => (999 - priority) * 2 + Number(backfilled);
+
+/** Puts a task where claims or the promoter will find it. */
 export function placeInQueue(tx: Tx, task: TaskHead): void {
   if (task.state !== "PENDING") {
     task.queue = task.place = null;
@@ -46,7 +49,7 @@ export function placeInQueue(tx: Tx, task: TaskHead): void {
     tx.due("promote", task.availableAt);
   } else {
     task.queue = task.jobId;
-    task.place = (999 - task.priority) * 2 + Number(task.backfillId !== null);
+    task.place = placeOf(task.priority, task.backfillId !== null);
     tx.ready(task.appId, task.jobId);
   }
 }

@@ -11,6 +11,7 @@ import { RunSet } from "../runs/run-set";
 import { checkNextStep } from "../runs/visits";
 import type { Store } from "../store";
 import { addressMessages, publish, type MessageDraft, type Parcel } from "../topics/publish";
+import type { Tx } from "../tx";
 import type { Ending } from "./endings";
 import { finishAttempts } from "./finish";
 import { findAttempts, lockLeases, reportedAmong, type AttemptHead, type Lease } from "./leases";
@@ -92,59 +93,65 @@ function refusedResult(attempt: AttemptHead | undefined, reported: Set<number>):
   return { status: "STALE", taskState: null, message: "This lease was lost, timed out, cancelled or never issued." };
 }
 
-export function reportTasks(store: Store, calls: ReportCall[]): Promise<ReportResult[][]> {
-  return store.transact(async (tx) => {
-    const sent = calls.flatMap(({ caller, reports }) =>
-      reports.map((report) => ({ caller, report, token: report.token })),
-    );
-    const attempts = await findAttempts(tx, sent);
-    const known = distinct(attempts);
-    const runs = await RunSet.open(
-      tx,
-      known.map((attempt) => (attempt.outcome === null ? attempt.runId : null)),
-    );
-    const leases = new Map((await lockLeases(tx, known)).map((lease) => [lease.attempt, lease]));
-    const reported = await reportedAmong(
-      tx,
-      known.filter((attempt) => !leases.has(attempt)),
-    );
-    const appIds = await appIdsByName(
-      tx,
-      distinct(sent.flatMap(({ report }) => report.publish?.map((message) => message.app) ?? [])),
-    );
+async function takeReports(tx: Tx, sent: { caller: Caller; report: Report; token: string }[]): Promise<ReportResult[]> {
+  const attempts = await findAttempts(tx, sent);
+  const known = distinct(attempts);
+  const runs = await RunSet.open(
+    tx,
+    known.map((attempt) => (attempt.outcome === null ? attempt.runId : null)),
+  );
+  const leases = new Map((await lockLeases(tx, known)).map((lease) => [lease.attempt, lease]));
+  const reported = await reportedAmong(
+    tx,
+    known.filter((attempt) => !leases.has(attempt)),
+  );
+  const appIds = await appIdsByName(
+    tx,
+    distinct(sent.flatMap(({ report }) => report.publish?.map((message) => message.app) ?? [])),
+  );
 
-    const endings: Ending[] = [];
-    const parcels: Parcel[][] = [];
-    const verdicts = sent.map(({ caller, report }, at) => {
-      const attempt = attempts[at];
-      const lease = attempt && !reported.has(attempt.id) ? leases.get(attempt) : undefined;
-      if (!lease) return refusedResult(attempt, reported);
-      reported.add(lease.attempt.id);
-      const ending = endingOf(lease, report);
-      endings.push(ending);
-      const { task } = lease;
-      try {
-        ending.outputBytes = checkJson("output", report.output);
-        ending.output = report.output;
-        if (report.outcome !== "SUCCEEDED") {
-          return { task, message: report.publish?.length ? "publish was ignored: only a success publishes." : null };
-        }
-        if (report.nextStep != null) ending.nextStep = checkNextStep(runs, task.runId, report.nextStep);
-        if (report.publish) {
-          const sender = { caller, appId: task.appId, producerId: task.jobId, traceId: task.traceId ?? caller.traceId };
-          parcels.push(addressMessages("publish", report.publish, sender, appIds, tx.now));
-        }
-        return { task, message: null };
-      } catch (refusal) {
-        return { task, message: failForGood(ending, refusal) };
+  const endings: Ending[] = [];
+  const parcels: Parcel[][] = [];
+  const verdicts = sent.map(({ caller, report }, at) => {
+    const attempt = attempts[at];
+    const lease = attempt && !reported.has(attempt.id) ? leases.get(attempt) : undefined;
+    if (!lease) return refusedResult(attempt, reported);
+    reported.add(lease.attempt.id);
+    const ending = endingOf(lease, report);
+    endings.push(ending);
+    const { task } = lease;
+    try {
+      ending.outputBytes = checkJson("output", report.output);
+      ending.output = report.output;
+      if (report.outcome !== "SUCCEEDED") {
+        return { task, message: report.publish?.length ? "publish was ignored: only a success publishes." : null };
       }
-    });
-
-    await publish(tx, parcels.flat());
-    await finishAttempts(runs, endings);
-    const results = verdicts.map((verdict): ReportResult =>
-      "task" in verdict ? { status: "ACCEPTED", taskState: verdict.task.state, message: verdict.message } : verdict,
-    );
-    return calls.map(({ reports }) => results.splice(0, reports.length));
+      if (report.nextStep != null) ending.nextStep = checkNextStep(runs, task.runId, report.nextStep);
+      if (report.publish) {
+        const sender = { caller, appId: task.appId, producerId: task.jobId, traceId: task.traceId ?? caller.traceId };
+        parcels.push(addressMessages("publish", report.publish, sender, appIds, tx.now));
+      }
+      return { task, message: null };
+    } catch (refusal) {
+      return { task, message: failForGood(ending, refusal) };
+    }
   });
+
+  await publish(tx, parcels.flat());
+  await finishAttempts(runs, endings);
+  return verdicts.map((verdict): ReportResult =>
+    "task" in verdict ? { status: "ACCEPTED", taskState: verdict.task.state, message: verdict.message } : verdict,
+  );
+}
+
+/** Calls that share a transaction fail as one if they are too much for it, and the merger then sends them apart. */
+export async function reportTasks(store: Store, calls: ReportCall[]): Promise<ReportResult[][]> {
+  const sent = calls.flatMap(({ caller, reports }) =>
+    reports.map((report) => ({ caller, report, token: report.token })),
+  );
+  const results =
+    calls.length > 1
+      ? await store.transact((tx) => takeReports(tx, sent), { divisible: true })
+      : (await store.inParts(sent, takeReports)).flat();
+  return calls.map(({ reports }) => results.splice(0, reports.length));
 }

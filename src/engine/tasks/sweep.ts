@@ -31,9 +31,8 @@ function endingOf(lease: Lease, { expiresAt, timeoutAt }: Pick<Attempt, "expires
 export async function sweepLeases(store: Store): Promise<number | null> {
   const next = await store.reader.value(sql`SELECT MIN(${takenAt(store.db.availableSince)}) FROM attempts ${OPEN}`);
   if (next === null || next > store.clock.now()) return next;
-  await store.transact(async (tx) => {
-    const overdue = sql`${takenAt(store.db.availableSince)} <= ${tx.now}`;
-    const attempts = await tx.select(Attempt, sql`${OPEN} AND ${overdue} LIMIT ${BATCH}`, LEASE_COLUMNS);
+  const overdue = sql`${OPEN} AND ${takenAt(store.db.availableSince)} <= ${store.clock.now()} LIMIT ${BATCH}`;
+  await store.inParts(await store.reader.select(Attempt, overdue, LEASE_COLUMNS), async (tx, attempts) => {
     const runs = await RunSet.open(
       tx,
       attempts.map((attempt) => attempt.runId),

@@ -1,5 +1,7 @@
+import { App, Job } from "../../entities";
 import type { Entry } from "../../events/event";
 import type { CancelTimer } from "../../rules/clock";
+import { groupBy } from "../../rules/lists";
 import { Refusal } from "../../rules/refusal";
 import type { Store } from "../store";
 import { claimOnce, type ClaimOutcome, type ClaimRequest, type GrantedLease } from "./claim";
@@ -12,7 +14,13 @@ interface Waiter {
   calls: Set<number>;
   /** A definition has changed since that look began. */
   stale: boolean;
+  asleep: boolean;
   wake: () => void;
+}
+
+function lookAgain(waiter: Waiter): void {
+  waiter.stale = true;
+  waiter.wake();
 }
 
 /**
@@ -45,7 +53,14 @@ export class WaitingRoom {
     }
     const { clock } = this.store;
     const until = clock.now() + waitMs;
-    const waiter: Waiter = { request, outcome: null, calls: new Set(), stale: false, wake: () => undefined };
+    const waiter: Waiter = {
+      request,
+      outcome: null,
+      calls: new Set(),
+      stale: false,
+      asleep: false,
+      wake: () => undefined,
+    };
     let answering = new Set<number>();
     this.waiters.add(waiter);
     this.onWaiting();
@@ -80,11 +95,13 @@ export class WaitingRoom {
 
   private sleep(waiter: Waiter, until: number, signal: AbortSignal): Promise<void> {
     let cancel: CancelTimer;
+    waiter.asleep = true;
     return new Promise<void>((resolve) => {
       waiter.wake = () => resolve();
       cancel = this.store.clock.at(until, resolve);
       signal.addEventListener("abort", waiter.wake);
     }).then(() => {
+      waiter.asleep = false;
       cancel();
       signal.removeEventListener("abort", waiter.wake);
     });
@@ -116,18 +133,40 @@ export class WaitingRoom {
         this.handOn(null, new Set(entry.ids));
         // One that is looking right now may not know its jobs yet, or may just have gained some.
         for (const waiter of this.waiters) if (!waiter.outcome) for (const jobId of entry.ids) waiter.calls.add(jobId);
-      } else if (entry.type === "node" && ["app", "job", "worker"].includes(entry.kind)) {
-        for (const waiter of this.waiters) {
-          const concerned =
-            entry.kind === "worker"
-              ? entry.ids.includes(waiter.request.workerId)
-              : (waiter.outcome?.appId ?? entry.appId) === entry.appId;
-          if (!concerned) continue;
-          waiter.stale = true;
-          waiter.wake();
-        }
+      } else if (entry.type === "node" && entry.kind === "worker") {
+        for (const waiter of this.waiters) if (entry.ids.includes(waiter.request.workerId)) lookAgain(waiter);
+      } else if (entry.type === "node" && (entry.kind === "app" || entry.kind === "job")) {
+        const noticing = entry.kind === "app" ? this.noticeApp(entry.appId) : this.noticeJobs(entry.appId, entry.ids);
+        noticing.catch(() => this.inApp(entry.appId).forEach(lookAgain));
       }
     }
+  }
+
+  private inApp(appId: number): Waiter[] {
+    return [...this.waiters].filter(({ outcome }) => (outcome?.appId ?? appId) === appId);
+  }
+
+  /** Of an app's edits, only switching it or deleting it matters to a claim. */
+  private async noticeApp(appId: number): Promise<void> {
+    const [app] = await this.store.reader.byIds(App, [appId], ["enabled", "tombstone"]);
+    for (const waiter of this.inApp(appId))
+      if (!waiter.asleep || app?.tombstone !== 0 || app.enabled !== waiter.outcome?.appEnabled) lookAgain(waiter);
+  }
+
+  /** An edit may give a job work to hand out, and a new job or handler may give a claim another job. */
+  private async noticeJobs(appId: number, ids: number[]): Promise<void> {
+    const jobs = await this.store.reader.byIds(Job, ids, ["id", "name", "handler"]);
+    const [byName, byHandler] = [groupBy(jobs, (job) => job.name), groupBy(jobs, (job) => job.handler)];
+    for (const waiter of this.inApp(appId)) {
+      const { request, outcome } = waiter;
+      const served = [
+        ...request.jobs.flatMap((name) => byName.get(name) ?? []),
+        ...request.handlers.flatMap((handler) => byHandler.get(handler) ?? []),
+      ];
+      if (waiter.asleep) for (const { id } of served) outcome?.jobIds.add(id);
+      else if (served.length > 0) lookAgain(waiter);
+    }
+    this.handOn(null, new Set(ids));
   }
 
   /** Sends every waiting claim home empty, so that its worker can turn to another gateway. */

@@ -1,23 +1,30 @@
 import { build } from "../../database/session";
 import { lock, sql, useIndex } from "../../database/sql";
 import { Delivery, Job, Message, Task } from "../../entities";
+import { storedBytes } from "../../entities/large-columns";
+import { weight } from "../../rules/budget";
 import { LIMITS } from "../../rules/limits";
-import { byId, earliest, groupBy, required } from "../../rules/lists";
+import { byId, distinct, groupBy, required } from "../../rules/lists";
 import { fillTemplates } from "../../rules/templates";
-import { addTasks } from "../tasks/moves";
-import type { Candidate, Offer } from "../tasks/offers";
+import { readBest, type Candidate, type Queue, type Reading } from "../tasks/best-first";
+import { addTasks, placeOf } from "../tasks/moves";
+import { LEASE_WEIGHT, type Offer } from "../tasks/offers";
 import type { Tx } from "../tx";
 
 /** Of one job, in one claim. It also caps a batch whose job asks for more. */
 const MESSAGES_PER_CLAIM = 10_000;
-/** Room for a message's other fields in the reply. */
-const MESSAGE_BYTES = 200;
 
+const JOB_COLUMNS = ["id", "appId", "batchSize", "priority", "payload", "timezone"] as const;
+type Consumer = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 type Waiting = Pick<Delivery, "id" | "jobId" | "topicId" | "messageId" | "bytes" | "availableAt">;
 
-const waitingFor = (jobId: number) =>
-  sql`FROM deliveries ${useIndex("deliveries_to_take")} WHERE task_id = 0 AND job_id = ${jobId}`;
-const sizeOf = (batch: Waiting[]) => batch.reduce((sum, delivery) => sum + delivery.bytes + MESSAGE_BYTES, 0);
+/** Locked messages that would make one task. */
+export interface MessageBatch extends Candidate {
+  job: Consumer;
+  deliveries: Waiting[];
+}
+
+const sizeOf = (batch: Waiting[]) => batch.reduce((sum, delivery) => sum + weight(1, delivery.bytes), 0);
 
 /** A batch closes when it is full, or when the next message would take it past 4 MB. */
 function intoBatches(waiting: Waiting[], batchSize: number): Waiting[][] {
@@ -32,79 +39,86 @@ function intoBatches(waiting: Waiting[], batchSize: number): Waiting[][] {
   return batches;
 }
 
+async function lockBatches(tx: Tx, jobs: Map<number, Consumer>, depths: [Queue, number][]): Promise<MessageBatch[]> {
+  const waiting = await tx.selectEach(
+    Delivery,
+    depths.map(
+      ([{ jobId, rowsEach }, depth]) => sql`
+        ${useIndex("deliveries_to_take")} WHERE task_id = 0 AND job_id = ${jobId} AND available_at <= ${tx.now}
+        ORDER BY available_at, id LIMIT ${depth * rowsEach} ${lock("skipLocked")}`,
+    ),
+    ["id", "jobId", "topicId", "messageId", "bytes", "availableAt"],
+  );
+  const waitingOf = groupBy(waiting, (delivery) => delivery.jobId);
+  return depths.flatMap(([{ jobId }, depth]) => {
+    const job = required(jobs, jobId);
+    const fixed = LEASE_WEIGHT + storedBytes(job.payload);
+    const batches = intoBatches(waitingOf.get(jobId) ?? [], job.batchSize).slice(0, depth);
+    return batches.map((deliveries, turn) => {
+      const since = deliveries[0]?.availableAt ?? tx.now;
+      const rank = { place: placeOf(job.priority), turn, order: since };
+      return { ...rank, jobId, since, weight: fixed + sizeOf(deliveries), job, deliveries };
+    });
+  });
+}
+
 /**
- * Makes tasks of waiting messages, for the room that the jobs' ready tasks leave. Cutting as late as the claim gives
- * the fullest batches. `nextAt` is when the next delayed message is due.
+ * The best batches of waiting messages, for the room that the jobs' `ready` tasks leave. Jobs of one priority take
+ * turns, a batch each.
  */
-export async function cutMessageTasks(
+export async function findBatches(
   tx: Tx,
   offers: Offer[],
   ready: Candidate[],
-): Promise<{ candidates: Candidate[]; nextAt: number | null }> {
+  limit: number,
+): Promise<Reading<MessageBatch>> {
   const readyOf = groupBy(ready, (candidate) => candidate.jobId);
-  const rooms = new Map(
-    offers
-      .filter(({ job }) => job.mode === "MESSAGE")
-      .map(({ job, room }) => [job.id, room - (readyOf.get(job.id)?.length ?? 0)]),
-  );
-  const jobs = await tx.byIds(Job, rooms.keys(), ["id", "appId", "batchSize", "priority", "payload", "timezone"]);
-  if (jobs.length === 0) return { candidates: [], nextAt: null };
-
-  const most = ({ id, batchSize }: Pick<Job, "id" | "batchSize">) =>
-    Math.min(
-      Math.min(required(rooms, id), Math.max(Math.floor(MESSAGES_PER_CLAIM / batchSize), 1)) * batchSize,
-      MESSAGES_PER_CLAIM,
-    );
-  const waiting = await tx.rowsOfEach<Waiting>(
-    jobs.map(
-      (job) => sql`
-      SELECT id, job_id AS jobId, topic_id AS topicId, message_id AS messageId, bytes, available_at AS availableAt
-      ${waitingFor(job.id)} AND available_at <= ${tx.now} ORDER BY available_at, id LIMIT ${most(job)} ${lock("skipLocked")}`,
-    ),
-  );
-  const waitingOf = groupBy(waiting, (delivery) => delivery.jobId);
-  const cuts = jobs.flatMap((job) => {
-    const found = waitingOf.get(job.id) ?? [];
-    const batches = intoBatches(found, job.batchSize).slice(0, required(rooms, job.id));
-    if (found.length > 0 && (found.length === most(job) || batches.flat().length < found.length))
-      tx.ready(job.appId, job.id);
-    return batches.map((batch) => ({ job, batch, task: new Task() }));
+  const offered = new Map(offers.filter(({ heads }) => heads.messageAt !== null).map((offer) => [offer.job.id, offer]));
+  const jobs = await tx.lazy.byIds(Job, offered.keys(), JOB_COLUMNS);
+  const queues = jobs.map(({ id: jobId, batchSize, priority }): Queue => {
+    const { room, heads } = required(offered, jobId);
+    const rowsEach = Math.min(batchSize, MESSAGES_PER_CLAIM);
+    return {
+      jobId,
+      rowsEach,
+      room: Math.min(room - (readyOf.get(jobId)?.length ?? 0), Math.floor(MESSAGES_PER_CLAIM / rowsEach)),
+      nextRank: (found) => ({
+        place: placeOf(priority),
+        turn: found.length,
+        order: found.at(-1)?.order ?? heads.messageAt ?? 0,
+      }),
+    };
   });
+  const consumers = byId(jobs);
+  return readBest(queues, { limit, first: limit }, (depths) => lockBatches(tx, consumers, depths));
+}
 
-  const messageIds = cuts.flatMap(({ batch }) => batch.map((delivery) => delivery.messageId));
+/** Makes a task of each batch. Cutting as late as the claim gives the fullest batches. */
+export async function cutBatches(tx: Tx, batches: MessageBatch[]): Promise<Map<MessageBatch, Task>> {
+  if (batches.length === 0) return new Map();
+  await tx.fill(Job, distinct(batches.map(({ job }) => job)), ["payload"]);
+  const messageIds = batches.flatMap(({ deliveries }) => deliveries.map((delivery) => delivery.messageId));
   const traced = sql`WHERE id IN ${messageIds} AND trace_id IS NOT NULL`;
-  const traces = byId(messageIds.length === 0 ? [] : await tx.select(Message, traced, ["id", "traceId"]));
-  for (const cut of cuts) {
-    const { job, batch } = cut;
-    cut.task = build(Task, {
+  const traces = byId(await tx.select(Message, traced, ["id", "traceId"]));
+  const taskOf = ({ job, deliveries }: MessageBatch) =>
+    build(Task, {
       appId: job.appId,
       jobId: job.id,
       priority: job.priority,
       payload: fillTemplates(job.payload, { start: tx.now, end: tx.now }, job.timezone),
-      messageCount: batch.length,
-      bytes: sizeOf(batch),
+      messageCount: deliveries.length,
+      bytes: sizeOf(deliveries),
       availableAt: tx.now,
-      traceId: batch.map(({ messageId }) => traces.get(messageId)?.traceId).find(Boolean) ?? null,
+      traceId: deliveries.map(({ messageId }) => traces.get(messageId)?.traceId).find(Boolean) ?? null,
     });
-    for (const delivery of batch) tx.counts.waitingMessages(delivery, -1);
-  }
-  await addTasks(
-    tx,
-    cuts.map(({ task }) => task),
-  );
+  const tasks = new Map(batches.map((batch) => [batch, taskOf(batch)]));
+  await addTasks(tx, [...tasks.values()]);
+  for (const { deliveries } of batches) for (const delivery of deliveries) tx.counts.waitingMessages(delivery, -1);
   await tx.update(
     Delivery,
-    cuts.flatMap(({ batch, task }) => batch.map(({ id }) => ({ id, taskId: task.id }))),
+    [...tasks].flatMap(([{ deliveries }, task]) => deliveries.map(({ id }) => ({ id, taskId: task.id }))),
     ["taskId"],
     sql`task_id = 0`,
   );
-
-  const delayed = await tx.rowsOfEach<{ at: number }>(
-    jobs.map(
-      (job) =>
-        sql`SELECT available_at AS at ${waitingFor(job.id)} AND available_at > ${tx.now} ORDER BY available_at LIMIT 1`,
-    ),
-  );
-  const candidates = cuts.map(({ task: { id, jobId, place, bytes } }) => ({ id, jobId, place: place ?? 0, bytes }));
-  return { candidates, nextAt: earliest(delayed.map((row) => row.at)) };
+  return tasks;
 }

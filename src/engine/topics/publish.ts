@@ -1,10 +1,11 @@
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { Delivery, Job, Message, MessageKey } from "../../entities";
+import { slices, weight } from "../../rules/budget";
 import { checkDelay, checkItems, checkKey, checkName, optional } from "../../rules/checks";
 import { DAY, toMilliseconds } from "../../rules/durations";
 import { checkJson, jsonBytes, type Json } from "../../rules/json";
-import { distinct, groupBy, idsOf, required } from "../../rules/lists";
+import { byId, distinct, groupBy, idsOf, required } from "../../rules/lists";
 import { badInput } from "../../rules/refusal";
 import { createdBy, type Caller } from "../access/caller";
 import { appIdsByName, mustCover } from "../access/lookup";
@@ -110,19 +111,21 @@ export async function publish(tx: Tx, parcels: Parcel[]): Promise<number> {
     fresh.map(({ message }) => message),
   );
 
-  const jobs = await tx.select(Job, sql`WHERE topic_id IN ${idsOf([...topics.values()])} AND ${LIVING}`, [
-    "id",
-    "topicId",
-  ]);
+  const locked = byId([...topics.values()]);
+  const jobs = await tx.select(Job, sql`WHERE topic_id IN ${[...locked.keys()]} AND ${LIVING}`, ["id", "topicId"]);
   const consumers = groupBy(jobs, (job) => job.topicId);
-  const deliveries = fresh.flatMap(({ appId, bytes, message: { id: messageId, topicId, availableAt } }) =>
-    (consumers.get(topicId) ?? [{ id: 0 }]).map(({ id: jobId }) => {
-      tx.counts.waitingMessages({ topicId, jobId }, 1);
-      if (jobId !== 0) tx.ready(appId, jobId);
-      return build(Delivery, { messageId, topicId, jobId, availableAt, bytes });
-    }),
-  );
-  await tx.insert(Delivery, deliveries);
+  function* deliveries() {
+    for (const { appId, bytes, message } of fresh) {
+      const { id: messageId, topicId, availableAt } = message;
+      for (const { id } of consumers.get(topicId) ?? [{ id: 0 }]) {
+        const jobId = id === locked.get(topicId)?.heirId ? 0 : id;
+        tx.counts.waitingMessages({ topicId, jobId }, 1);
+        if (jobId !== 0) tx.ready(appId, jobId);
+        yield build(Delivery, { messageId, topicId, jobId, availableAt, bytes });
+      }
+    }
+  }
+  for (const some of slices(deliveries(), () => weight(1))) await tx.insert(Delivery, some);
   for (const [topicId, appId] of new Map(fresh.map(({ appId, message }) => [message.topicId, appId])))
     tx.events.add(topicId, { type: "topic", appId });
   return fresh.length;

@@ -1,7 +1,7 @@
 import { build } from "../../database/session";
-import { sql, useIndex, type Lock } from "../../database/sql";
-import { Delivery, Topic, type Job } from "../../entities";
-import { chunks, distinct, idsOf, required } from "../../rules/lists";
+import { sql, type Lock } from "../../database/sql";
+import { Topic } from "../../entities";
+import { distinct, idsOf, required } from "../../rules/lists";
 import type { Tx } from "../tx";
 
 type Address = Pick<Topic, "appId" | "name">;
@@ -25,20 +25,10 @@ export async function openTopics(tx: Tx, addresses: Address[], lock: Lock): Prom
     Topic,
     [...wanted.values()].map(({ appId, name }) => build(Topic, { appId, name })),
   );
-  if (!tx.singleWriter) await tx.lock(Topic, idsOf(known), lock);
-  return new Map([...known, ...added].map((topic) => [addressKey(topic), topic]));
+  const locked = tx.singleWriter ? known : await tx.lock(Topic, idsOf(known), lock);
+  return new Map([...locked, ...added].map((topic) => [addressKey(topic), topic]));
 }
 
 export async function openTopic(tx: Tx, appId: number, name: string): Promise<Topic> {
   return required(await openTopics(tx, [{ appId, name }], "exclusive"), addressKey({ appId, name }));
-}
-
-/** Gives a job that joins a topic the messages that have waited there for a consumer. The topic is locked. */
-export async function adoptWaitingMessages(tx: Tx, { id: jobId, topicId }: Job): Promise<void> {
-  if (topicId === null) return;
-  const ids = await tx.values(
-    sql`SELECT id FROM deliveries ${useIndex("deliveries_to_take")} WHERE task_id = 0 AND job_id = 0 AND topic_id = ${topicId}`,
-  );
-  for (const some of chunks(ids, 10_000)) await tx.set(Delivery, some, { jobId });
-  tx.counts.of("JOB", jobId).messages += ids.length;
 }

@@ -100,8 +100,16 @@ export async function filteredAttempts(context: Context, filter: AttemptFilter):
   // Successes are most of history, and only errors have a code: without them, the outcome narrows best.
   const outcomes = filter.outcomes ?? (filter.errorCode == null ? null : ["FAILED", "TIMED_OUT", "LOST"]);
   if (outcomes && !outcomes.includes("SUCCEEDED")) {
+    const wanted = distinct(outcomes);
+    if (jobIds && jobIds.length * wanted.length <= MOST_STRANDS) {
+      const strandOfJob = (id: number, outcome: string): Strand => ({
+        index: "attempts_unsuccessful",
+        where: [sql`unsuccessful_job_id = ${id} AND outcome = ${outcome}`, ...rest],
+      });
+      return list(jobIds.flatMap((id) => wanted.map((outcome) => strandOfJob(id, outcome))));
+    }
     return list(
-      distinct(outcomes).map((outcome) => ({
+      wanted.map((outcome) => ({
         index: "attempts_by_outcome",
         where: [sql`outcome = ${outcome} AND claim_key = ''`, all(where)],
       })),

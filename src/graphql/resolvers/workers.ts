@@ -49,7 +49,8 @@ class ClaimArgs {
 }
 
 function checkClaim(args: ClaimArgs) {
-  const [jobs, handlers] = [checkItems("jobs", args.jobs ?? []), checkItems("handlers", args.handlers ?? [])];
+  const jobs = checkItems("jobs", args.jobs ?? [], LIMITS.definitionsPerCall);
+  const handlers = checkItems("handlers", args.handlers ?? [], LIMITS.definitionsPerCall);
   if (jobs.length + handlers.length === 0)
     throw badInput("jobs", "a claim must say what the worker can do. Name some jobs or handlers.");
   return {

@@ -1,0 +1,62 @@
+import { raw, sql, useIndex, type Sql } from "../../database/sql";
+import type { Worker } from "../../entities";
+import { byId } from "../../rules/lists";
+import { notFound, quote } from "../../rules/refusal";
+import { LIVING } from "../definitions";
+import type { Tx } from "../tx";
+
+/** What a job has waiting, as the indexes tell it. */
+export interface Heads {
+  id: number;
+  /** This and the next are of its first ready task. */
+  place: number | null;
+  taskId: number | null;
+  /** Since when its oldest message has been available. */
+  messageAt: number | null;
+  /** When its next delayed message will be. */
+  delayedAt: number | null;
+}
+
+export interface Served {
+  ids: number[];
+  /** Those that have anything waiting. */
+  waiting: Heads[];
+}
+
+// The ORDER BY spells the whole index out, or MySQL would sort each job's queue.
+const firstTask = (column: "place" | "id") => sql`
+  (SELECT ${raw(column)} FROM tasks ${useIndex("tasks_in_queue")}
+   WHERE queue = jobs.id ORDER BY queue, place, id LIMIT 1)`;
+
+const firstMessage = (when: Sql) => sql`
+  CASE WHEN topic_id IS NOT NULL THEN (
+    SELECT available_at FROM deliveries ${useIndex("deliveries_to_take")}
+    WHERE task_id = 0 AND job_id = jobs.id AND available_at ${when} ORDER BY task_id, job_id, available_at LIMIT 1) END`;
+
+/**
+ * Finds a claim's jobs, and looks at the head of each one's queues, without locking. Only jobs with work cost more.
+ * A job that has been deleted is passed over, so that the workers that still name it go on with their others.
+ */
+export async function findServedJobs(tx: Tx, { appId }: Worker, names: string[], handlers: string[]): Promise<Served> {
+  const read = (given: string[], clause: Sql) =>
+    given.length === 0
+      ? []
+      : tx.rows<Heads & { name: string; tombstone: number }>(sql`
+          SELECT id, name, tombstone, ${firstTask("place")} AS place, ${firstTask("id")} AS taskId,
+            ${firstMessage(sql`<= ${tx.now}`)} AS messageAt, ${firstMessage(sql`> ${tx.now}`)} AS delayedAt
+          FROM jobs ${clause}`);
+  const named = await read(names, sql`${useIndex("jobs_by_name")} WHERE app_id = ${appId} AND name IN ${names}`);
+  const known = new Set(named.map((job) => job.name));
+  const unknown = names.find((name) => !known.has(name));
+  if (unknown !== undefined)
+    throw notFound("jobs", `the app has no job ${quote(unknown)}. Create it, or check the name.`);
+  const handled = await read(
+    handlers,
+    sql`${useIndex("jobs_by_handler")} WHERE app_id = ${appId} AND handler IN ${handlers} AND ${LIVING}`,
+  );
+  const jobs = byId([...named, ...handled].filter((job) => job.tombstone === 0));
+  return {
+    ids: [...jobs.keys()],
+    waiting: [...jobs.values()].filter((job) => (job.taskId ?? job.messageAt ?? job.delayedAt) !== null),
+  };
+}
