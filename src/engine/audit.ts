@@ -1,5 +1,6 @@
 import { build } from "../database/session";
 import { AuditEntry, type Node } from "../entities";
+import { slices, weight } from "../rules/budget";
 import type { Json } from "../rules/json";
 import { isoTime } from "../rules/text";
 import { createdBy, type Origin } from "./access/caller";
@@ -25,13 +26,30 @@ export function auditEntry(
   return build(AuditEntry, { ...createdBy(tx, origin), ...context, ...values });
 }
 
-export async function audit(
+type Subject = Node & { appId?: number };
+
+/** Records one action on many subjects, each with its own detail. */
+export async function auditEach(
   tx: Tx,
   origin: Origin,
   action: string,
-  subject: Node & { appId?: number },
+  subjects: Iterable<readonly [Subject, object | null]>,
+): Promise<void> {
+  for (const some of slices(subjects, () => weight(5))) {
+    const entries = some.map(([subject, detail]) => {
+      const appId = subject.nodeKind === "app" ? subject.id : (subject.appId ?? null);
+      return auditEntry(tx, origin, { action, appId, subject: subject.nodeId }, detail);
+    });
+    await tx.insert(AuditEntry, entries);
+  }
+}
+
+export function audit(
+  tx: Tx,
+  origin: Origin,
+  action: string,
+  subject: Subject,
   detail: object | null = null,
 ): Promise<void> {
-  const appId = subject.nodeKind === "app" ? subject.id : (subject.appId ?? null);
-  await tx.insert(AuditEntry, [auditEntry(tx, origin, { action, appId, subject: subject.nodeId }, detail)]);
+  return auditEach(tx, origin, action, [[subject, detail]]);
 }

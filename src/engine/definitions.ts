@@ -1,8 +1,10 @@
 import { sql, type Sql } from "../database/sql";
+import { takeTurn } from "../database/turn";
 import type { Definition } from "../entities";
+import { weight } from "../rules/budget";
 import { checkLabel, checkText, type Check } from "../rules/checks";
 import { checkJson, type Json } from "../rules/json";
-import { conflict } from "../rules/refusal";
+import { conflict, quote, Refusal } from "../rules/refusal";
 import { checkTemplates } from "../rules/templates";
 import { updatedBy, type Caller } from "./access/caller";
 import type { Tx } from "./tx";
@@ -10,6 +12,35 @@ import type { Tx } from "./tx";
 /** A create's or update's input: a field left out keeps its value, and null clears it. */
 export type Input<T, Field extends keyof T> = { [F in Field]?: T[F] | null };
 export type Checks<T, Field extends keyof T> = { [F in Field]: Check<NonNullable<T[F]>> };
+
+export interface Declaration<Settings> {
+  name: string;
+  input: Settings;
+}
+
+/** Checking a definition's settings, and working out its cron, costs about as much as this. */
+const DEFINITION_WEIGHT = weight(20);
+
+/**
+ * Does some work for each of many definitions, a turn's worth at a time. Where they are items of a `list` in the
+ * caller's input, a refusal says which one it is about.
+ */
+export async function forEachDefinition<T extends { name: string }, Result>(
+  list: string | null,
+  definitions: Iterable<T>,
+  work: (definition: T) => Result | Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const definition of definitions) {
+    await takeTurn(DEFINITION_WEIGHT);
+    try {
+      results.push(await work(definition));
+    } catch (error) {
+      throw error instanceof Refusal && list !== null ? error.within(`${list}[${quote(definition.name)}]`) : error;
+    }
+  }
+  return results;
+}
 
 export const asGiven = <T>(_field: string, value: T): T => value;
 
@@ -50,6 +81,16 @@ export function markEdited(tx: Tx, caller: Caller, definition: Definition, ifRev
   Object.assign(definition, updatedBy(tx, caller), { revision: definition.revision + 1 });
   tx.changed(definition, "UPDATED");
 }
+
+/** Those that `markDeleted` sets. */
+export const DELETION_COLUMNS = [
+  "updatedAt",
+  "updatedBy",
+  "updatedKeyId",
+  "updatedIp",
+  "deletedAt",
+  "tombstone",
+] as const;
 
 export function markDeleted(tx: Tx, caller: Caller, definition: Definition): void {
   Object.assign(definition, updatedBy(tx, caller), { deletedAt: tx.now, tombstone: definition.id });

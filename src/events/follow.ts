@@ -1,12 +1,21 @@
 import { setTimeout } from "node:timers/promises";
+import { takeTurn } from "../database/turn";
+import { weight } from "../rules/budget";
 import { Refusal } from "../rules/refusal";
 import type { Batch, Entry, Event } from "./event";
 import type { Tail } from "./tail";
 
 const EVENTS_PER_PAGE = 100;
+/** What one subscriber's look at the log costs, however little it finds. */
+const LOOK_ROWS = 10;
 
-/** Picks a subscriber's entries, or some of an entry's ids. It may look things up for the batches first. */
-export type Sieve = (batches: Batch[]) => Promise<(entry: Entry) => number[] | boolean>;
+/** A subscriber's filter. */
+export interface Sieve {
+  /** Whatever passes has one of these keys. */
+  keys: string[];
+  /** Picks entries, or some of an entry's ids. It may look things up for the batches first. */
+  prepare(batches: Batch[]): Promise<(entry: Entry) => number[] | boolean>;
+}
 
 /** Waits out an outage, so that a subscriber goes on where it was when the database is back. */
 export async function patiently<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
@@ -35,11 +44,12 @@ export async function* follow(
   try {
     while (!signal.aborted) {
       if (position >= tail.last) {
-        await tail.grown(signal);
+        position = Math.max(position, await tail.sleepers.sleep(sieve.keys, signal));
         continue;
       }
       const batches = await patiently(() => tail.batchesAfter(position), signal);
-      const pick = await patiently(() => sieve(batches), signal);
+      await takeTurn(weight(LOOK_ROWS + batches.length));
+      const pick = await patiently(() => sieve.prepare(batches), signal);
       let page: Event[] = [];
       for (const { first, last, at, entries } of batches) {
         let number = first;
@@ -52,6 +62,7 @@ export async function* follow(
                 page.push({ number, at, id, fact: entry });
               number++;
               if (page.length === EVENTS_PER_PAGE) {
+                await takeTurn(weight(page.length));
                 yield page;
                 page = [];
               }

@@ -4,6 +4,9 @@ import { badInput } from "../rules/refusal";
 import { cursorExpired, parseCursor } from "./cursor";
 import type { Batch } from "./event";
 import { lastEvent, numberEvents, peekLog, readBatches } from "./event-log";
+import { keysOf } from "./interests";
+import { Names } from "./names";
+import { Sleepers } from "./sleepers";
 
 const POLL_MS = 25;
 /** With nobody listening, the tail only numbers what a gateway that died left behind. */
@@ -17,12 +20,13 @@ export class Tail {
   last = 0;
   /** Subscriptions that are open. */
   followers = 0;
+  readonly sleepers = new Sleepers();
+  readonly names: Names;
   onBatch: (batch: Batch) => void = () => undefined;
   /** Whether anything but a subscription waits for other gateways' changes. */
   hasWaiters: () => boolean = () => false;
 
   private recent: Batch[] = [];
-  private readonly sleepers = new Set<() => void>();
   private current: Promise<void> = Promise.resolve();
   private upcoming: Promise<void> | null = null;
   private timer: NodeJS.Timeout | undefined;
@@ -32,7 +36,9 @@ export class Tail {
   constructor(
     private readonly db: Database,
     private readonly onError: (error: unknown) => void,
-  ) {}
+  ) {
+    this.names = new Names(db.reader);
+  }
 
   async start(): Promise<void> {
     this.last = await lastEvent(this.db.reader);
@@ -81,12 +87,17 @@ export class Tail {
     if (this.db.singleWriter && this.followers === 0) [this.last, this.recent] = [newest, []];
     while (this.last < newest) {
       const batches = await readBatches(reader, this.last);
-      if (batches[0]?.first !== this.last + 1) this.recent = [];
+      const before = this.last;
+      const pruned = batches[0]?.first !== before + 1;
+      if (pruned) this.recent = [];
+      const entries = batches.flatMap((batch) => batch.entries);
+      const keys = pruned || this.sleepers.size === 0 ? null : await keysOf(entries, this.names);
       this.last = batches.at(-1)?.last ?? newest;
       const oldest = this.last - RECENT_EVENTS;
       this.recent = [...this.recent, ...batches].slice(-RECENT_BATCHES).filter((batch) => batch.last > oldest);
       batches.forEach(this.onBatch);
-      for (const wake of this.sleepers) wake();
+      if (keys) this.sleepers.wake(keys, before);
+      else this.sleepers.wakeAll(before);
     }
   }
 
@@ -106,19 +117,6 @@ export class Tail {
     const batches = from < 0 ? await readBatches(this.db.reader, position) : this.recent.slice(from, from + 50);
     if (!batches[0] || batches[0].first > position + 1) throw cursorExpired();
     return batches;
-  }
-
-  /** Resolves when the tail has read more, or the signal aborts. */
-  grown(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = () => {
-        this.sleepers.delete(wake);
-        signal.removeEventListener("abort", wake);
-        resolve();
-      };
-      this.sleepers.add(wake);
-      signal.addEventListener("abort", wake);
-    });
   }
 
   async stop(): Promise<void> {

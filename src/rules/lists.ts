@@ -13,6 +13,10 @@ export function byId<T extends { id: number }>(rows: readonly T[]): Map<number, 
   return new Map(rows.map((row) => [row.id, row]));
 }
 
+export function byName<T extends { name: string }>(rows: readonly T[]): Map<string, T> {
+  return new Map(rows.map((row) => [row.name, row]));
+}
+
 export const idsOf = (rows: readonly { id: number }[]): number[] => rows.map((row) => row.id);
 
 /** The values that are present, once each, in the order of their first appearance. */
@@ -37,4 +41,10 @@ export function required<K, V>(map: ReadonlyMap<K, V>, key: K): V {
   const value = map.get(key);
   if (value === undefined) throw new Error(`No entry for ${String(key)}`);
   return value;
+}
+
+/** The one result of work that was done for a list of one. */
+export function only<T>([item]: readonly T[]): T {
+  if (item === undefined) throw new Error("The list is empty");
+  return item;
 }

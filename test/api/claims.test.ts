@@ -93,15 +93,15 @@ describe("claimTasks", () => {
     expect(await api.claim("mail")).toHaveLength(3);
   });
 
-  it("returns fewer leases rather than a reply over 16 MB", async () => {
+  it("returns fewer leases rather than a reply over 4 MB", async () => {
     const api = await startGateway();
     await api.createJob("big");
-    for (let call = 0; call < 3; call++) await api.enqueue("big", Array(24).fill({ payload: "x".repeat(260_000) }));
+    await api.enqueue("big", Array(24).fill({ payload: "x".repeat(260_000) }));
     const first = await api.claim("big");
 
-    expect(JSON.stringify(first).length).toBeLessThanOrEqual(16 * 2 ** 20);
-    expect(first.length).toBeGreaterThan(60);
-    expect(await api.claim("big", {}, "id")).toHaveLength(72 - first.length);
+    expect(JSON.stringify(first).length).toBeLessThanOrEqual(4 * 2 ** 20);
+    expect(first).toHaveLength(16);
+    expect(await api.claim("big", {}, "id")).toHaveLength(8);
   });
 
   it("hands out nothing of a disabled job or app, which still accept tasks", async () => {

@@ -28,6 +28,7 @@ describe("a group", () => {
       steps: many(500, step),
     });
     await launch({ execution: "CONCURRENT", steps: many(22, (name) => ({ name, schedule: "inner" })) });
+    await gateway.clock.settle();
     const failed = (await runsOf(gateway, inner, "state error { code }")).filter(({ state }) => state !== "RUNNING");
     expect(failed).toEqual(Array(2).fill({ state: "FAILED", error: { code: "LIMIT_EXCEEDED" } }));
     expect(await gateway.read(job, "taskCounts { pending }")).toEqual({ taskCounts: { pending: 10_000 } });

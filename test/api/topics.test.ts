@@ -52,8 +52,8 @@ it("closes a batch at 4 MB", async () => {
   const gateway = await startGateway();
   await gateway.createJob("index", CONSUMER);
   await gateway.publish(messagesFor("ids", Array(20).fill("x".repeat(250_000))));
-  const leases = await gateway.claim("index", {}, "messageCount");
-  expect(leases.map((lease) => lease.task.messageCount)).toEqual([16, 4]);
+  const claim = async () => (await gateway.claim("index", {}, "messageCount")).map((lease) => lease.task.messageCount);
+  expect([await claim(), await claim()]).toEqual([[16], [4]]);
 });
 
 it("holds a delayed message back, and wakes a waiting claim for it and for a new one", async () => {

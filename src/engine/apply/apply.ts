@@ -1,26 +1,29 @@
+import { sql } from "../../database/sql";
 import { Job, Schedule, Webhook } from "../../entities";
-import { distinct } from "../../rules/lists";
+import { LIMITS } from "../../rules/limits";
+import { byName, distinct, idsOf } from "../../rules/lists";
 import { badInput, quote } from "../../rules/refusal";
 import { stepField } from "../../rules/steps";
 import type { Caller } from "../access/caller";
 import { removeWebhook, type WebhookSettings } from "../alerts/webhooks";
 import { checkCovered, lockOrAddApp } from "../apps/open";
-import { removeJob } from "../jobs/define";
+import { LIVING } from "../definitions";
+import { removeJobs } from "../jobs/define";
 import type { JobSettings } from "../jobs/settings";
-import { removeSchedule } from "../schedules/define";
-import { linkSteps } from "../schedules/plans";
+import { removeSchedules } from "../schedules/define";
+import { unlinkSteps } from "../schedules/plans";
 import type { ScheduleSettings } from "../schedules/settings";
 import type { Store } from "../store";
 import type { Tx } from "../tx";
-import { byName, type Declaration, type DefinitionChange, type DefinitionKind } from "./changes";
+import { checkDeclared, type DeclarationInput, type DefinitionChange, type DefinitionKind } from "./changes";
 import { applyJobs } from "./jobs";
-import { groupsFirst, planSchedules, writeSchedules } from "./schedules";
+import { planSchedules, writeSchedules } from "./schedules";
 import { applyWebhooks } from "./webhooks";
 
 export interface Definitions {
-  jobs?: Declaration<JobSettings>[] | null;
-  schedules?: Declaration<ScheduleSettings>[] | null;
-  webhooks?: Declaration<WebhookSettings>[] | null;
+  jobs?: DeclarationInput<JobSettings>[] | null;
+  schedules?: DeclarationInput<ScheduleSettings>[] | null;
+  webhooks?: DeclarationInput<WebhookSettings>[] | null;
 }
 
 export interface Applied {
@@ -41,7 +44,6 @@ class Rehearsal extends Error {
   }
 }
 
-const named = <T extends { name: string }>(rows: T[]) => new Map(rows.map((row) => [row.name, row]));
 const missingFrom = <T extends { name: string }>(declared: Map<string, unknown>, rows: T[]) =>
   rows.filter((row) => !declared.has(row.name));
 
@@ -66,10 +68,15 @@ async function reconcile(
   prune: boolean,
 ): Promise<Applied> {
   const { app, added } = await lockOrAddApp(tx, caller, appName);
-  const living = { where: { appId: app.id, tombstone: 0 }, order: { id: "ASC" } } as const;
-  const jobs = await tx.find(Job, living);
-  const schedules = await tx.find(Schedule, living);
-  const webhooks = await tx.find(Webhook, { ...living, where: { appId: app.id } });
+  const living = sql`WHERE app_id = ${app.id} AND ${LIVING} ORDER BY id`;
+  const jobs = await tx.lazy.select(Job, living);
+  const schedules = await tx.lazy.select(Schedule, living);
+  const webhooks = await tx.find(Webhook, { where: { appId: app.id }, order: { id: "ASC" } });
+  // Only what is declared is compared, and so has to be whole.
+  const knownJobs = jobs.filter(({ name }) => declared.jobs.has(name));
+  const knownSchedules = schedules.filter(({ name }) => declared.schedules.has(name));
+  await tx.fill(Job, knownJobs, ["payload"]);
+  await tx.fill(Schedule, knownSchedules, ["params", "metadata"]);
   const spare = {
     SCHEDULE: missingFrom(declared.schedules, schedules),
     JOB: missingFrom(declared.jobs, jobs),
@@ -79,23 +86,23 @@ async function reconcile(
     spare[kind].map(({ name }) => ({ kind, name })),
   );
 
-  const writes = await planSchedules(tx, declared.schedules, named(schedules));
-  const pruned = prune ? await groupsFirst(tx, spare.SCHEDULE) : [];
+  const writes = await planSchedules(tx, declared.schedules, byName(knownSchedules));
+  const pruned = prune ? idsOf(spare.SCHEDULE) : [];
   const touched = distinct([...writes.map(({ id }) => id), ...pruned]);
   // Schedules come before jobs in the lock order. Their old steps go first, so that only the new ones are judged.
-  await tx.lock(Schedule, touched);
-  for (const id of touched) await linkSteps(tx, id, []);
+  await tx.lock(Schedule, touched, "exclusive", ["id"]);
+  await unlinkSteps(tx, touched);
 
   const changes: DefinitionChange[] = [
     ...(added ? [{ kind: "APP" as const, name: appName, change: "CREATED" as const, fields: [] }] : []),
-    ...(await applyJobs(tx, caller, app, declared.jobs, named(jobs))),
+    ...(await applyJobs(tx, caller, app, declared.jobs, byName(knownJobs))),
     ...(await writeSchedules(tx, caller, app, writes)),
-    ...(await applyWebhooks(tx, caller, hosts, app, declared.webhooks, named(webhooks))),
+    ...(await applyWebhooks(tx, caller, hosts, app, declared.webhooks, byName(webhooks))),
   ];
   if (!prune) return { changes, undeclared };
 
-  for (const id of pruned) await removeSchedule(tx, caller, id);
-  for (const job of spare.JOB) await removeJob(tx, caller, job);
+  await removeSchedules(tx, caller, pruned);
+  await removeJobs(tx, caller, spare.JOB);
   for (const { id } of spare.WEBHOOK) await removeWebhook(tx, caller, id);
   const deleted = undeclared.map((one) => ({ ...one, change: "DELETED" as const, fields: [] }));
   return { changes: [...changes, ...deleted], undeclared: [] };
@@ -112,9 +119,9 @@ export async function applyDefinitions(
 ): Promise<Applied> {
   checkCovered(caller, appName);
   const declared = {
-    jobs: byName("jobs", definitions.jobs),
-    schedules: byName("schedules", definitions.schedules),
-    webhooks: byName("webhooks", definitions.webhooks),
+    jobs: checkDeclared("jobs", definitions.jobs, LIMITS.definitionsPerCall),
+    schedules: checkDeclared("schedules", definitions.schedules, LIMITS.definitionsPerCall),
+    webhooks: checkDeclared("webhooks", definitions.webhooks, LIMITS.itemsPerCall),
   };
   if (prune) checkStepsOutlastPruning(declared);
   try {

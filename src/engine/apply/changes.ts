@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import { checkItems, checkName } from "../../rules/checks";
 import type { Change } from "../../rules/enums";
 import { jsonText, parseJson, type Json } from "../../rules/json";
-import { badInput, quote, Refusal } from "../../rules/refusal";
+import { badInput, quote } from "../../rules/refusal";
 import { isoTime } from "../../rules/text";
+import type { Declaration } from "../definitions";
 
 export type DefinitionKind = "APP" | "JOB" | "SCHEDULE" | "WEBHOOK";
 
-export interface Declaration<Settings> {
+export interface DeclarationInput<Settings> {
   name: string;
   input?: Settings | null;
 }
@@ -50,24 +51,19 @@ export function editOf<Settings extends object>(wanted: Settings, changes: Field
   return Object.fromEntries(changes.map(({ field }) => [field, wanted[field as keyof Settings]])) as Partial<Settings>;
 }
 
-/** Has a refusal say which declaration it is about. */
-export async function about<T>(list: string, name: string, work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw error instanceof Refusal ? error.within(`${list}[${quote(name)}]`) : error;
-  }
-}
-
-export function byName<Settings extends object>(
+export function checkDeclared<Settings extends object>(
   list: string,
-  declarations: Declaration<Settings>[] | null | undefined,
+  declarations: DeclarationInput<Settings>[] | null | undefined,
+  most: number,
 ): Map<string, Partial<Settings>> {
   const named = new Map<string, Partial<Settings>>();
-  for (const [at, { name, input }] of checkItems(list, declarations ?? []).entries()) {
+  for (const [at, { name, input }] of checkItems(list, declarations ?? [], most).entries()) {
     if (named.has(checkName(`${list}[${at}].name`, name)))
       throw badInput(`${list}[${quote(name)}]`, "is declared twice. Remove one, or rename it.");
     named.set(name, input ?? {});
   }
   return named;
 }
+
+export const listOf = <Settings>(declared: Map<string, Settings>): Declaration<Settings>[] =>
+  [...declared].map(([name, input]) => ({ name, input }));

@@ -1,10 +1,11 @@
 import { Topic, type App, type Job } from "../../entities";
 import { byId } from "../../rules/lists";
 import type { Caller } from "../access/caller";
-import { addJob, editJob } from "../jobs/define";
+import { forEachDefinition, type Declaration } from "../definitions";
+import { addJobs, editJobs, type JobEdit } from "../jobs/define";
 import { applyJobSettings, jobWithDefaults, type JobSettings } from "../jobs/settings";
 import type { Tx } from "../tx";
-import { about, differences, editOf, type DefinitionChange } from "./changes";
+import { differences, editOf, listOf, type DefinitionChange } from "./changes";
 
 // prettier-ignore
 const FIELDS: Record<keyof JobSettings, true> = {
@@ -35,18 +36,21 @@ export async function applyJobs(
   const topicIds = [...present.values()].map((job) => job.topicId);
   const topics = byId(await tx.byIds(Topic, topicIds));
   const changes: DefinitionChange[] = [];
-  for (const [name, input] of declared) {
-    await about("jobs", name, async () => {
-      const job = present.get(name);
-      const wanted = declaredJob(name, input, job);
-      const before = job
-        ? { ...job, topic: topics.get(job.topicId ?? 0)?.name }
-        : { ...jobWithDefaults(name, wanted.mode ?? "MANUAL"), mode: "MANUAL" };
-      const fields = differences(FIELDS, before, wanted);
-      if (job && fields.length === 0) return;
-      await (job ? editJob(tx, caller, job, editOf(wanted, fields)) : addJob(tx, caller, app, name, input));
-      changes.push({ kind: "JOB", name, change: job ? "UPDATED" : "CREATED", fields });
-    });
-  }
+  const added: Declaration<JobSettings>[] = [];
+  const edits: JobEdit[] = [];
+  await forEachDefinition("jobs", listOf(declared), ({ name, input }) => {
+    const job = present.get(name);
+    const wanted = declaredJob(name, input, job);
+    const before = job
+      ? { ...job, topic: topics.get(job.topicId ?? 0)?.name }
+      : { ...jobWithDefaults(name, wanted.mode ?? "MANUAL"), mode: "MANUAL" };
+    const fields = differences(FIELDS, before, wanted);
+    if (job && fields.length === 0) return;
+    if (job) edits.push({ job, input: editOf(wanted, fields) });
+    else added.push({ name, input });
+    changes.push({ kind: "JOB", name, change: job ? "UPDATED" : "CREATED", fields });
+  });
+  await editJobs(tx, caller, app, edits, "jobs");
+  await addJobs(tx, caller, app, added, "jobs");
   return changes;
 }

@@ -1,15 +1,15 @@
 import { build } from "../../database/session";
-import { sql } from "../../database/sql";
-import { Schedule, StepLink, type App } from "../../entities";
-import { distinct, groupBy, idsOf } from "../../rules/lists";
+import { Schedule, type App } from "../../entities";
+import { distinct } from "../../rules/lists";
 import { badInput, quote } from "../../rules/refusal";
 import { stepField, type StepDraft } from "../../rules/steps";
 import type { Caller } from "../access/caller";
-import { addSchedule, editSchedule } from "../schedules/define";
+import { forEachDefinition } from "../definitions";
+import { saveSchedules, type ScheduleWrite } from "../schedules/define";
 import { currentSteps } from "../schedules/plans";
 import { applyScheduleSettings, type ScheduleSettings } from "../schedules/settings";
 import type { Tx } from "../tx";
-import { about, differences, editOf, type DefinitionChange, type FieldChange } from "./changes";
+import { differences, editOf, listOf, type DefinitionChange, type FieldChange } from "./changes";
 
 // prettier-ignore
 const FIELDS: Record<keyof ScheduleSettings, true> = {
@@ -19,13 +19,7 @@ const FIELDS: Record<keyof ScheduleSettings, true> = {
   stepRetryDelaySeconds: true, overdueSeconds: true, retentionDays: true, params: true, metadata: true, steps: true,
 };
 
-export interface ScheduleWrite {
-  name: string;
-  /** Null for a new one. */
-  id: number | null;
-  input: ScheduleSettings;
-  fields: FieldChange[];
-}
+export type PlannedWrite = ScheduleWrite & { fields: FieldChange[] };
 
 /** A step with only the fields that say something. */
 function bareStep(step: StepDraft): StepDraft {
@@ -60,18 +54,19 @@ export async function planSchedules(
   tx: Tx,
   declared: Map<string, ScheduleSettings>,
   present: Map<string, Schedule>,
-): Promise<ScheduleWrite[]> {
-  const writes: ScheduleWrite[] = [];
-  for (const [name, input] of childrenFirst(declared)) {
+): Promise<PlannedWrite[]> {
+  const steps = await currentSteps(tx, [...present.values()]);
+  const writes: PlannedWrite[] = [];
+  await forEachDefinition("schedules", listOf(childrenFirst(declared)), ({ name, input }) => {
     const schedule = present.get(name);
     const settings = build(Schedule, { enabled: schedule?.enabled ?? true });
-    await about("schedules", name, () => applyScheduleSettings(settings, input, schedule));
+    applyScheduleSettings(settings, input, schedule);
     const wanted = { ...settings, steps: (input.steps ?? []).map(bareStep) };
-    const before = schedule ? { ...schedule, steps: (await currentSteps(tx, schedule)).map(bareStep) } : new Schedule();
+    const before = schedule ? { ...schedule, steps: steps.get(schedule.id)?.map(bareStep) } : new Schedule();
     const fields = differences(FIELDS, before, wanted);
     if (!schedule) writes.push({ name, id: null, input, fields });
     else if (fields.length > 0) writes.push({ name, id: schedule.id, input: editOf(wanted, fields), fields });
-  }
+  });
   return writes;
 }
 
@@ -80,29 +75,13 @@ export async function writeSchedules(
   tx: Tx,
   caller: Caller,
   app: App,
-  writes: ScheduleWrite[],
+  writes: PlannedWrite[],
 ): Promise<DefinitionChange[]> {
-  const changes: DefinitionChange[] = [];
-  for (const { name, id, input, fields } of writes) {
-    await about("schedules", name, () =>
-      id === null ? addSchedule(tx, caller, app, name, input) : editSchedule(tx, caller, app, id, input),
-    );
-    changes.push({ kind: "SCHEDULE", name, change: id === null ? "CREATED" : "UPDATED", fields });
-  }
-  return changes;
-}
-
-/** The ids with each group before its children. A group that outlived its child would see its run fail, not cancelled. */
-export async function groupsFirst(tx: Tx, schedules: Schedule[]): Promise<number[]> {
-  const ids = idsOf(schedules);
-  const links = await tx.select(StepLink, sql`WHERE schedule_id IN ${ids} AND child_id IS NOT NULL`);
-  const above = groupBy(links, (link) => link.childId);
-  const ordered = new Set<number>();
-  const visit = (id: number): void => {
-    if (ordered.has(id)) return;
-    for (const link of above.get(id) ?? []) visit(link.scheduleId);
-    ordered.add(id);
-  };
-  ids.forEach(visit);
-  return [...ordered];
+  await saveSchedules(tx, caller, app, writes, "schedules");
+  return writes.map(({ name, id, fields }) => ({
+    kind: "SCHEDULE",
+    name,
+    change: id === null ? "CREATED" : "UPDATED",
+    fields,
+  }));
 }

@@ -2,8 +2,9 @@ import { build } from "../../database/session";
 import { Webhook, type App } from "../../entities";
 import type { Caller } from "../access/caller";
 import { addWebhook, applyWebhookSettings, editWebhook, type WebhookSettings } from "../alerts/webhooks";
+import { forEachDefinition } from "../definitions";
 import type { Tx } from "../tx";
-import { about, differences, editOf, type DefinitionChange } from "./changes";
+import { differences, editOf, listOf, type DefinitionChange } from "./changes";
 
 const FIELDS: Record<keyof WebhookSettings, true> = {
   url: true,
@@ -23,19 +24,17 @@ export async function applyWebhooks(
   present: Map<string, Webhook>,
 ): Promise<DefinitionChange[]> {
   const changes: DefinitionChange[] = [];
-  for (const [name, input] of declared) {
-    await about("webhooks", name, async () => {
-      const webhook = present.get(name);
-      const wanted = applyWebhookSettings(build(Webhook, { enabled: webhook?.enabled ?? true }), input, hosts);
-      const fields = differences(FIELDS, webhook ?? new Webhook(), wanted);
-      if (!webhook) {
-        const { secret } = await addWebhook(tx, caller, hosts, app, name, input);
-        changes.push({ kind: "WEBHOOK", name, change: "CREATED", fields, secret });
-      } else if (fields.length > 0) {
-        await editWebhook(tx, caller, hosts, webhook.id, editOf(wanted, fields));
-        changes.push({ kind: "WEBHOOK", name, change: "UPDATED", fields });
-      }
-    });
-  }
+  await forEachDefinition("webhooks", listOf(declared), async ({ name, input }) => {
+    const webhook = present.get(name);
+    const wanted = applyWebhookSettings(build(Webhook, { enabled: webhook?.enabled ?? true }), input, hosts);
+    const fields = differences(FIELDS, webhook ?? new Webhook(), wanted);
+    if (!webhook) {
+      const { secret } = await addWebhook(tx, caller, hosts, app, name, input);
+      changes.push({ kind: "WEBHOOK", name, change: "CREATED", fields, secret });
+    } else if (fields.length > 0) {
+      await editWebhook(tx, caller, hosts, webhook.id, editOf(wanted, fields));
+      changes.push({ kind: "WEBHOOK", name, change: "UPDATED", fields });
+    }
+  });
   return changes;
 }

@@ -1,37 +1,70 @@
 import { build } from "../../database/session";
+import { sql } from "../../database/sql";
 import { Job, Schedule, StepLink, Topic, type App } from "../../entities";
 import { checkName } from "../../rules/checks";
+import { byId, distinct, idsOf, only, required } from "../../rules/lists";
 import { conflict, quote } from "../../rules/refusal";
 import { createdBy, updatedBy, type Caller } from "../access/caller";
-import { lockApp, lockAppOf, lockOwned } from "../access/lookup";
-import { audit } from "../audit";
-import { markDeleted, markEdited } from "../definitions";
+import { lockApp, lockAppOf } from "../access/lookup";
+import { auditEach } from "../audit";
+import { DELETION_COLUMNS, forEachDefinition, markDeleted, markEdited, type Declaration } from "../definitions";
 import type { Store } from "../store";
 import { adoptWaitingMessages, finishAdopting } from "../topics/adopt";
-import { openTopic } from "../topics/topics";
+import { topicsToJoin } from "../topics/topics";
 import type { Tx } from "../tx";
 import { closeOutJob } from "./close-out";
 import { adjustCursor, startCursor } from "./cursor";
 import { applyJobSettings, jobWithDefaults, type JobSettings } from "./settings";
 
-/** The app must be locked, and the name free. */
-export async function addJob(tx: Tx, caller: Caller, app: App, name: string, input: JobSettings): Promise<Job> {
-  const job = Object.assign(
-    jobWithDefaults(name, input.mode ?? "MANUAL"),
-    { appId: app.id },
-    createdBy(tx, caller),
-    updatedBy(tx, caller),
+export interface JobEdit {
+  /** As it was read under the app's lock. */
+  job: Job;
+  input: JobSettings;
+  ifRevision?: number | null;
+}
+
+/** The app must be locked, and the names free. `list` is where they stand in the caller's input, if in a list. */
+export async function addJobs(
+  tx: Tx,
+  caller: Caller,
+  app: App,
+  declared: Declaration<JobSettings>[],
+  list: string | null = null,
+): Promise<Job[]> {
+  const added = await forEachDefinition(list, declared, ({ name, input }) => {
+    const job = Object.assign(
+      jobWithDefaults(name, input.mode ?? "MANUAL"),
+      { appId: app.id },
+      createdBy(tx, caller),
+      updatedBy(tx, caller),
+    );
+    applyJobSettings(job, input);
+    startCursor(tx, job);
+    return { job, input };
+  });
+  const topics = await topicsToJoin(tx, app.id, distinct(declared.map(({ input }) => input.topic)));
+  const heirs = new Map<Topic, Job>();
+  for (const { job, input } of added) {
+    const topic = topics.get(input.topic ?? "");
+    job.topicId = topic?.id ?? null;
+    if (topic && !heirs.has(topic)) heirs.set(topic, job);
+  }
+  const jobs = await tx.insert(
+    Job,
+    added.map(({ job }) => job),
   );
-  applyJobSettings(job, input);
-  startCursor(tx, job);
-  const topic = input.topic == null ? null : await openTopic(tx, app.id, input.topic);
-  job.topicId = topic?.id ?? null;
-  await tx.insert(Job, [job]);
-  if (topic) await adoptWaitingMessages(tx, topic, job);
-  tx.changed(job, "CREATED");
-  tx.due("close", job.deadline);
-  await audit(tx, caller, "createJob", job, { name, ...input });
-  return job;
+  await adoptWaitingMessages(tx, heirs);
+  for (const job of jobs) {
+    tx.changed(job, "CREATED");
+    tx.due("close", job.deadline);
+  }
+  await auditEach(
+    tx,
+    caller,
+    "createJob",
+    added.map(({ job, input }) => [job, { name: job.name, ...input }]),
+  );
+  return jobs;
 }
 
 export function createJob(
@@ -46,37 +79,49 @@ export function createJob(
     if (await tx.findOne(Job, { appId: app.id, name: checkName("name", name), tombstone: 0 })) {
       throw conflict("name", `the app has a job ${quote(name)} already. Choose another name, or update that one.`);
     }
-    return addJob(tx, caller, app, name, input);
+    return only(await addJobs(tx, caller, app, [{ name, input }]));
   });
 }
 
-/** The app must be locked. `topicId` is the job's topic as of that lock. */
-export async function editJob(
+/** The app must be locked. */
+export async function editJobs(
   tx: Tx,
   caller: Caller,
-  { id, appId, topicId }: Job,
-  input: JobSettings,
-  ifRevision?: number | null,
-): Promise<Job> {
-  const topic =
-    topicId !== null && input.topic != null ? await openTopic(tx, appId, checkName("topic", input.topic)) : null;
-  const [left] = await tx.lock(Topic, [topic && topicId]);
-  const job = await lockOwned(tx, caller, Job, id);
-  const before = build(Job, job);
-  markEdited(tx, caller, job, ifRevision);
-  applyJobSettings(job, input);
-  adjustCursor(tx, job, before);
-  job.topicId = topic?.id ?? topicId;
-  if (job.maxConsecutiveErrors === null) job.trippedAt = null;
-  if (job.maxIdleSeconds === null) job.waitingSince = null;
-  await tx.replace(Job, [job]);
-  if (topic && topic.id !== topicId) {
-    await finishAdopting(tx, left, job);
-    await adoptWaitingMessages(tx, topic, job);
-  }
-  tx.due("close", job.deadline);
-  await audit(tx, caller, "updateJob", job, input);
-  return job;
+  app: App,
+  edits: JobEdit[],
+  list: string | null = null,
+): Promise<Job[]> {
+  const named = edits.map((edit) => ({ ...edit, name: edit.job.name }));
+  const moving = named.filter(({ job, input }) => job.topicId !== null && input.topic != null);
+  const topicNames = await forEachDefinition(list, moving, ({ input }) => checkName("topic", input.topic ?? ""));
+  const joined = await topicsToJoin(tx, app.id, distinct(topicNames));
+  const topicIds = moving.map(({ job }) => job.topicId);
+  const topics = byId([...(await tx.lock(Topic, topicIds)), ...joined.values()]);
+  const locked = byId(await tx.lock(Job, idsOf(edits.map(({ job }) => job))));
+
+  const heirs = new Map<Topic, Job>();
+  const edited = await forEachDefinition(list, named, async ({ job: { id }, input, ifRevision }) => {
+    const job = required(locked, id);
+    const before = build(Job, job);
+    markEdited(tx, caller, job, ifRevision);
+    applyJobSettings(job, input);
+    adjustCursor(tx, job, before);
+    if (job.maxConsecutiveErrors === null) job.trippedAt = null;
+    if (job.maxIdleSeconds === null) job.waitingSince = null;
+    tx.due("close", job.deadline);
+    const topic = joined.get(input.topic ?? "");
+    if (topic && job.topicId !== null && job.topicId !== topic.id) {
+      await finishAdopting(tx, topics.get(job.topicId), job);
+      job.topicId = topic.id;
+      if (!heirs.has(topic)) heirs.set(topic, job);
+    }
+    return [job, input] as const;
+  });
+  const jobs = edited.map(([job]) => job);
+  await tx.replace(Job, jobs);
+  await adoptWaitingMessages(tx, heirs);
+  await auditEach(tx, caller, "updateJob", edited);
+  return jobs;
 }
 
 export function updateJob(
@@ -86,33 +131,48 @@ export function updateJob(
   input: JobSettings,
   ifRevision?: number | null,
 ): Promise<Job> {
-  return store.transact(async (tx) =>
-    editJob(tx, caller, (await lockAppOf(tx, caller, Job, id))[1], input, ifRevision),
-  );
+  return store.transact(async (tx) => {
+    const [app, job] = await lockAppOf(tx, caller, Job, id);
+    return only(await editJobs(tx, caller, app, [{ job, input, ifRevision }]));
+  });
 }
 
-/** The app must be locked. Its open work is cancelled afterwards, in batches. */
-export async function removeJob(tx: Tx, caller: Caller, { id, topicId }: Job): Promise<Job> {
-  const [topic] = await tx.lock(Topic, [topicId]);
-  const job = await lockOwned(tx, caller, Job, id);
-  const link = await tx.findOne(StepLink, { jobId: id });
-  const [user] = await tx.byIds(Schedule, [link?.scheduleId ?? null]);
+/** The app must be locked. Their open work is cancelled afterwards, in batches. */
+export async function removeJobs(tx: Tx, caller: Caller, doomed: Job[]): Promise<Job[]> {
+  if (doomed.length === 0) return [];
+  const topicIds = doomed.map((job) => job.topicId);
+  const topics = byId(await tx.lock(Topic, topicIds));
+  const jobs = await tx.lockLazily(Job, idsOf(doomed));
+  const [link] = await tx.select(StepLink, sql`WHERE job_id IN ${idsOf(jobs)} LIMIT 1`);
+  const [user] = await tx.byIds(Schedule, [link?.scheduleId ?? null], ["name"]);
   if (user) {
+    const { name } = required(byId(jobs), link?.jobId);
     throw conflict(
       "id",
-      `the schedule ${quote(user.name)} has a step that runs the job ${quote(job.name)}. Edit or delete the schedule first.`,
+      `the schedule ${quote(user.name)} has a step that runs the job ${quote(name)}. Edit or delete the schedule first.`,
     );
   }
-  await finishAdopting(tx, topic, job);
-  markDeleted(tx, caller, job);
-  await tx.replace(Job, [Object.assign(job, { dueAt: null })]);
-  await audit(tx, caller, "deleteJob", job, { name: job.name });
+  for (const job of jobs) {
+    await finishAdopting(tx, topics.get(job.topicId ?? 0), job);
+    markDeleted(tx, caller, job);
+    job.dueAt = null;
+  }
+  await tx.update(Job, jobs, [...DELETION_COLUMNS, "dueAt"]);
+  await auditEach(
+    tx,
+    caller,
+    "deleteJob",
+    jobs.map((job) => [job, { name: job.name }]),
+  );
   tx.due("close", tx.now);
-  return job;
+  return jobs;
 }
 
 export async function deleteJob(store: Store, caller: Caller, id: number): Promise<Job> {
-  const job = await store.transact(async (tx) => removeJob(tx, caller, (await lockAppOf(tx, caller, Job, id))[1]));
+  const job = await store.transact(async (tx) => {
+    const [, found] = await lockAppOf(tx, caller, Job, id);
+    return only(await removeJobs(tx, caller, [found]));
+  });
   while (await closeOutJob(store, job));
   return job;
 }

@@ -27,7 +27,7 @@ export async function recordOutcomes(tx: Tx, outcomes: Outcomes): Promise<void> 
     if (list.some(isError) || (succeeded && job.consecutiveErrors > 0)) troubled.set(job.id, list);
   }
 
-  const jobs = await tx.lock(Job, troubled.keys());
+  const jobs = await tx.lockLazily(Job, troubled.keys());
   const entries: AuditEntry[] = [];
   for (const job of jobs) {
     const wasTripped = job.trippedAt !== null;

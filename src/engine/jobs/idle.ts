@@ -46,7 +46,7 @@ export async function raiseIdleAlerts(store: Store): Promise<number | null> {
   const dues: number[] = [];
   for (const ids of chunks([...waits.keys()], 500)) {
     await store.transact(async (tx) => {
-      const jobs = await tx.lock(Job, ids);
+      const jobs = await tx.lockLazily(Job, ids);
       const apps = await enabledApps(tx, jobs);
       const tallies = await readTallies(tx, "JOB", idsOf(jobs));
       const changed = jobs.filter((job) => {

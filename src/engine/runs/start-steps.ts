@@ -69,8 +69,8 @@ function taskFor(arrival: Arrival, job: StepJob | undefined, now: number): Task 
       runId: run.id,
       step: step.name,
       payload,
-      // Reading its inputs costs a row for each finished visit, however small the outputs are.
-      bytes: weight(visit.finishedBefore, inputBytes),
+      // Reading its inputs costs a row for each visit that has succeeded, however small the outputs are.
+      bytes: weight(visits.filter(({ state }) => state === "SUCCEEDED").length, inputBytes),
       priority: step.priority ?? plan.priority,
       maxRetries: step.maxRetries ?? plan.stepMaxRetries,
       retryDelaySeconds: step.retryDelaySeconds ?? plan.stepRetryDelaySeconds,

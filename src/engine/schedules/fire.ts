@@ -85,7 +85,10 @@ function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: 
 export function fireDueSchedules(store: Store): Promise<number | null> {
   return workOnDue(store, Schedule, async (tx, due, share) => {
     const runs = new RunSet(tx, due);
-    for (const deleted of due.filter((schedule) => schedule.deletedAt !== null)) await windDown(runs, deleted);
+    await windDown(
+      runs,
+      due.filter((schedule) => schedule.deletedAt !== null),
+    );
     const living = due.filter((schedule) => schedule.deletedAt === null);
     const openRunsOf = await countOpenRuns(tx, living);
     const firings = living.flatMap((schedule) =>

@@ -35,10 +35,14 @@ export async function replaceOtherRuns(runs: RunSet, arriving: readonly LoadedRu
   await cancelRuns(runs, others, "Another run replaced it.");
 }
 
-/** Cancels a deleted schedule's open runs. While more remain it stays due, and the firing duty goes on with them. */
-export async function windDown(runs: RunSet, schedule: Schedule): Promise<void> {
+/**
+ * Cancels deleted schedules' open runs. While more remain they stay due, and the firing duty goes on with them.
+ * The oldest go first, so that a group's run is cancelled before its child is, which would make it fail.
+ */
+export async function windDown(runs: RunSet, schedules: Schedule[]): Promise<void> {
+  if (schedules.length === 0) return;
   const { tx } = runs;
-  const ids = await tx.values(sql`SELECT id ${openRunsOf([schedule])} LIMIT ${CANCELS_PER_TRANSACTION}`);
+  const ids = await tx.values(sql`SELECT id ${openRunsOf(schedules)} ORDER BY id LIMIT ${CANCELS_PER_TRANSACTION}`);
   let done = 0;
   // What a run holds is known only once it is loaded, so the slices start small.
   for (let size = 1; done < ids.length && (done === 0 || tx.budget.left > 0); done += size, size *= 2) {
@@ -46,7 +50,7 @@ export async function windDown(runs: RunSet, schedule: Schedule): Promise<void> 
     await cancelRuns(runs, await runs.load(ids.slice(done, done + size)), "Its schedule was deleted.");
     tx.budget.used += tx.meter.used - before;
   }
-  schedule.nextSlot = null;
-  schedule.dueAt = done < ids.length || ids.length === CANCELS_PER_TRANSACTION ? tx.now : null;
-  tx.due("fire", schedule.dueAt);
+  const dueAt = done < ids.length || ids.length === CANCELS_PER_TRANSACTION ? tx.now : null;
+  for (const schedule of schedules) Object.assign(schedule, { nextSlot: null, dueAt });
+  tx.due("fire", dueAt);
 }

@@ -35,9 +35,16 @@ async function adoptSome(tx: Tx, topic: Topic, heirId: number, most: number): Pr
 
 const roomIn = (tx: Tx) => Math.floor(tx.budget.left / DELIVERY_WEIGHT) + 1;
 
-/** For a job that joins the topic, which is locked. */
-export async function adoptWaitingMessages(tx: Tx, topic: Topic, job: Pick<Job, "id">): Promise<void> {
-  if (topic.heirId === null) await adoptSome(tx, topic, job.id, roomIn(tx));
+/** For topics that are locked, and the first job to join each. */
+export async function adoptWaitingMessages(tx: Tx, heirs: Map<Topic, Pick<Job, "id">>): Promise<void> {
+  if (heirs.size === 0) return;
+  const waiting = new Set(
+    await tx.values(sql`
+      SELECT id FROM topics WHERE id IN ${idsOf([...heirs.keys()])} AND heir_id IS NULL
+      AND EXISTS (SELECT 1 FROM deliveries WHERE topic_id = topics.id AND task_id = 0)
+      AND EXISTS (SELECT 1 FROM deliveries WHERE task_id = 0 AND job_id = 0)`),
+  );
+  for (const [topic, job] of heirs) if (waiting.has(topic.id)) await adoptSome(tx, topic, job.id, roomIn(tx));
 }
 
 /** For a job that leaves the topic, which is locked. What is its own cannot stay behind, or the next to join would get it. */

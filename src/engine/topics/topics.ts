@@ -1,7 +1,7 @@
 import { build } from "../../database/session";
 import { sql, type Lock } from "../../database/sql";
 import { Topic } from "../../entities";
-import { distinct, idsOf, required } from "../../rules/lists";
+import { distinct, idsOf } from "../../rules/lists";
 import type { Tx } from "../tx";
 
 type Address = Pick<Topic, "appId" | "name">;
@@ -29,6 +29,9 @@ export async function openTopics(tx: Tx, addresses: Address[], lock: Lock): Prom
   return new Map([...locked, ...added].map((topic) => [addressKey(topic), topic]));
 }
 
-export async function openTopic(tx: Tx, appId: number, name: string): Promise<Topic> {
-  return required(await openTopics(tx, [{ appId, name }], "exclusive"), addressKey({ appId, name }));
+/** Locks an app's topics of these names alone, for jobs to join. */
+export async function topicsToJoin(tx: Tx, appId: number, names: string[]): Promise<Map<string, Topic>> {
+  const addresses = names.map((name) => ({ appId, name }));
+  const topics = names.length === 0 ? [] : (await openTopics(tx, addresses, "exclusive")).values();
+  return new Map([...topics].map((topic) => [topic.name, topic]));
 }

@@ -2,12 +2,12 @@ import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { App, AuditEntry, Job, Worker } from "../../entities";
 import { checkItems, checkKey, checkLabel, checkName, optional } from "../../rules/checks";
-import { quote, Refusal } from "../../rules/refusal";
+import { LIMITS } from "../../rules/limits";
 import { createdBy, type Caller } from "../access/caller";
 import { checkCovered, lockOrAddApp } from "../apps/open";
 import { auditEntry } from "../audit";
 import { LIVING } from "../definitions";
-import { addJob } from "../jobs/define";
+import { addJobs } from "../jobs/define";
 import type { JobSettings } from "../jobs/settings";
 import type { Store } from "../store";
 import type { Tx } from "../tx";
@@ -32,15 +32,14 @@ async function declareJobs(
   const names = declared.map(({ name }, at) => checkName(`jobs[${at}].name`, name));
   const known = await tx.select(Job, sql`WHERE app_id = ${app.id} AND name IN ${names} AND ${LIVING}`, ["name"]);
   const taken = new Set(known.map((job) => job.name));
-  for (const { name, input } of declared) {
-    if (taken.has(name)) continue;
-    taken.add(name);
-    try {
-      await addJob(tx, caller, app, name, input ?? {});
-    } catch (error) {
-      throw error instanceof Refusal ? error.within(`jobs[${quote(name)}]`) : error;
-    }
-  }
+  const missing = declared.filter(({ name }) => !taken.has(name) && taken.add(name));
+  await addJobs(
+    tx,
+    caller,
+    app,
+    missing.map(({ name, input }) => ({ name, input: input ?? {} })),
+    "jobs",
+  );
 }
 
 export function connectWorker(store: Store, caller: Caller, input: Introduction): Promise<Worker> {
@@ -67,7 +66,7 @@ export function connectWorker(store: Store, caller: Caller, input: Introduction)
     tx.changed(worker, locked ? "UPDATED" : "CREATED");
     tx.recovered.add(worker.nodeId);
 
-    await declareJobs(tx, caller, app, checkItems("jobs", input.jobs ?? []));
+    await declareJobs(tx, caller, app, checkItems("jobs", input.jobs ?? [], LIMITS.definitionsPerCall));
     const entry = { action: "connectWorker", appId: app.id, subject: worker.nodeId, ...release };
     await tx.insert(AuditEntry, [auditEntry(tx, caller, entry, { instance, host, pid: worker.pid })]);
     return worker;
