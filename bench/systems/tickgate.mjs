@@ -1,32 +1,50 @@
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
+import Sqlite from "better-sqlite3";
 import mysql from "mysql2/promise";
 import { createClient, createWorker } from "../../dist/worker/index.js";
 import { freePort } from "../../test/support/mysql-server.js";
 import { later, startProgram, temporaryFolder } from "../processes.mjs";
 
-const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export const KEY = "bench-admin-key";
 
-async function createDatabase(servers, engine) {
+function runOnSqlite(file, statement) {
+  const connection = new Sqlite(file);
+  try {
+    const prepared = connection.prepare(statement);
+    return prepared.reader ? prepared.all() : prepared.run();
+  } finally {
+    connection.close();
+  }
+}
+
+async function runOnMysql(url, statement) {
+  const connection = await mysql.createConnection(url);
+  return (await connection.query(statement).finally(() => connection.end()))[0];
+}
+
+export async function createDatabase(servers, engine) {
   if (engine === "SQLite") {
     const { folder, remove } = temporaryFolder();
-    return { url: `sqlite:${folder}/tickgate.db`, drop: remove };
+    const file = `${folder}/tickgate.db`;
+    return { url: `sqlite:${file}`, run: (statement) => runOnSqlite(file, statement), drop: remove };
   }
   const server = await servers.address(engine);
   const name = `bench_${randomUUID().slice(0, 8)}`;
-  const run = async (statement) => {
-    const connection = await mysql.createConnection(server);
-    await connection.query(statement).finally(() => connection.end());
+  const url = `${server}/${name}`;
+  await runOnMysql(server, `CREATE DATABASE ${name}`);
+  return {
+    url,
+    run: (statement) => runOnMysql(url, statement),
+    drop: () => runOnMysql(server, `DROP DATABASE ${name}`),
   };
-  await run(`CREATE DATABASE ${name}`);
-  return { url: `${server}/${name}`, drop: () => run(`DROP DATABASE ${name}`) };
 }
 
-async function startGateway(database) {
+export async function startGateway(database, nodeFlags = [], env = process.env) {
   const port = await freePort();
-  const flags = ["serve", "--port", port, "--database", database, "--admin-key", KEY];
-  const child = await startProgram(process.execPath, [COMMAND, ...flags], /is serving/, { signal: "SIGTERM" });
+  const args = [...nodeFlags, COMMAND, "serve", "--port", port, "--database", database, "--admin-key", KEY];
+  const child = await startProgram(process.execPath, args, /is serving/, { signal: "SIGTERM", env });
   return Object.assign(child, { url: `http://127.0.0.1:${port}/graphql` });
 }
 
