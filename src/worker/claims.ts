@@ -2,15 +2,20 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Connection, SendOptions } from "./connection";
 import type { Settings } from "./options";
-import { CALL_ITEMS, type ClaimedLease, claimTasks } from "./protocol";
+import { type BareLease, CALL_ITEMS, type ClaimedLease, claimTasks, recoverLeases } from "./protocol";
+import { hasCode, isFault, messageOf } from "./request-error";
 
 export interface Taker {
   /** How many more tasks it can take now. */
   room(): number;
   /** `delayed` says that the leases may be older than the reply that brings them. */
   take(leases: ClaimedLease[], delayed: boolean): void;
-  /** Leases that were granted as the worker began to stop. */
-  release(leases: ClaimedLease[]): void;
+  /** Hands back leases whose tasks it never started. */
+  release(leases: BareLease[], note: string): void;
+  /** Fails a task that no reply can bring. */
+  fail(lease: BareLease, reason: string): void;
+  /** A call that passes whenever the gateway can be reached. */
+  probe(): Promise<void>;
   refused(error: Error): void;
   /** The last claim has ended. */
   stopped(): void;
@@ -19,11 +24,15 @@ export interface Taker {
 // A gateway that is draining answers waiting claims at once, which must not make a busy loop.
 const SHORTEST_EMPTY_CLAIM_MS = 100;
 const RECOVERY_MS = 2000;
+const REFUSED_CLAIM_PAUSE_MS = 1000;
+const CEILING_GROWTH = 1.125;
 
 /** Asks for as many tasks as there is room for, one claim at a time. */
 export class Claims {
   private readonly handlers: string[];
   private claiming = false;
+  /** The largest claim to make. It halves when a claim's reply does not arrive, and grows back slowly. */
+  private ceiling = CALL_ITEMS;
 
   constructor(
     private readonly connection: Connection,
@@ -46,7 +55,7 @@ export class Claims {
   }
 
   private async fill(): Promise<void> {
-    const limit = this.signal.aborted ? 0 : Math.min(this.taker.room(), CALL_ITEMS);
+    const limit = this.signal.aborted ? 0 : Math.min(this.taker.room(), Math.floor(this.ceiling));
     try {
       if (limit > 0) await this.claim(limit);
     } catch (error) {
@@ -66,30 +75,55 @@ export class Claims {
     const startedAt = performance.now();
     const failuresBefore = connection.failures;
 
+    const call = () => this.send<ClaimedLease>(claimTasks, claim, options);
+    const checked = () => connection.detectBlock(call, () => this.taker.probe());
+
     let leases: ClaimedLease[];
     try {
-      leases = await connection.persist(() => this.send(claim, options), signal);
+      leases = await connection.persistUnlessFaulty(checked, undefined, signal);
     } catch (error) {
-      if (signal.aborted) return this.recover(claimKey);
+      if (signal.aborted) return this.releaseAtStop(claimKey);
+      if (hasCode(error, "LIMIT_EXCEEDED") || isFault(error)) return this.afterFailure(claimKey, limit, error);
       throw error;
     }
+    this.ceiling = Math.min(this.ceiling * CEILING_GROWTH, CALL_ITEMS);
     if (leases.length > 0) return this.taker.take(leases, connection.failures > failuresBefore);
     const pause = startedAt + SHORTEST_EMPTY_CLAIM_MS - performance.now();
     if (pause > 0) await sleep(pause, undefined, { signal });
   }
 
-  /**
-   * A claim that a stop cuts off may have been granted, and its leases could run out during the grace period.
-   * Repeating its key for a handler that no job has brings them back, and takes nothing new.
-   */
-  private async recover(claimKey: string): Promise<void> {
+  /** A claim that a stop cuts off may have been granted, and its leases could run out during the grace period. */
+  private async releaseAtStop(claimKey: string): Promise<void> {
     const timeoutMs = Math.min(this.settings.timeoutMs, RECOVERY_MS);
-    this.taker.release(await this.send({ handlers: [claimKey], limit: CALL_ITEMS, claimKey }, { timeoutMs }));
+    this.taker.release(await this.recover(claimKey, { timeoutMs }), "Its worker was stopping.");
   }
 
-  private async send(claim: object, options: SendOptions): Promise<ClaimedLease[]> {
-    const body = (workerId: string) => claimTasks(JSON.stringify({ workerId, ...claim }));
-    const reply = await this.connection.sendAsWorker<{ claimTasks: { leases: ClaimedLease[] } }>(body, options);
+  /**
+   * The leases may have been granted, with a reply that is too large or that one task spoils. They go back, and
+   * smaller claims take them again, until they arrive or the one to blame is alone.
+   */
+  private async afterFailure(claimKey: string, limit: number, error: unknown): Promise<void> {
+    const { connection, signal } = this;
+    // What this cannot bring back runs out, or is released when the worker disconnects.
+    const leases = await connection
+      .persistUnlessFaulty(() => this.recover(claimKey, { signal }), undefined, signal)
+      .catch(() => []);
+    const [first, second] = leases;
+    if (first && !second) return this.taker.fail(first, messageOf(error));
+    if (first || hasCode(error, "LIMIT_EXCEEDED")) this.ceiling = Math.ceil((leases.length || limit) / 2);
+    connection.noteOutage(error);
+    if (first) this.taker.release(leases, "The reply to its claim did not arrive.");
+    else await sleep(REFUSED_CLAIM_PAUSE_MS, undefined, { signal });
+  }
+
+  /** Repeating a claim's key for a handler that no job has brings its leases back, and takes nothing new. */
+  private recover(claimKey: string, options: SendOptions): Promise<BareLease[]> {
+    return this.send(recoverLeases, { handlers: [claimKey], limit: CALL_ITEMS, claimKey }, options);
+  }
+
+  private async send<Lease>(operation: typeof claimTasks, claim: object, options: SendOptions): Promise<Lease[]> {
+    const body = (workerId: string) => operation(JSON.stringify({ workerId, ...claim }));
+    const reply = await this.connection.sendAsWorker<{ claimTasks: { leases: Lease[] } }>(body, options);
     return reply.claimTasks.leases;
   }
 }

@@ -1,4 +1,5 @@
 import { Gateways } from "./gateways";
+import { jsonText, parseJson } from "./json";
 import { milliseconds } from "./seconds";
 
 export interface ClientOptions {
@@ -33,12 +34,26 @@ export interface Client {
 
 export const DEFAULT_TIMEOUT_SECONDS = 10;
 
-export function createClient({ url, key, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: ClientOptions): Client {
-  const gateways = new Gateways(url, key);
+/** A number that a double cannot hold comes as text, and a BigInt goes as a number. */
+export function createClient(options: ClientOptions): Client {
+  return createClientWith(options, { parse: parseJson, stringify: jsonText });
+}
+
+export interface JsonFormat {
+  parse(this: void, json: string): unknown;
+  stringify(this: void, data: unknown): string;
+}
+
+/** For a program that has a form of its own for long numbers. */
+export function createClientWith(
+  { url, key, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: ClientOptions,
+  json: JsonFormat,
+): Client {
+  const gateways = new Gateways(url, key, json.parse);
   milliseconds("timeoutSeconds", timeoutSeconds);
   return {
     request: async (query, variables, options = {}) =>
-      gateways.send(JSON.stringify({ query, variables }), {
+      gateways.send(json.stringify({ query, variables }), {
         ...options,
         timeoutMs: milliseconds("timeoutSeconds", options.timeoutSeconds ?? timeoutSeconds),
         // A query that only mentions the word is taken for a mutation, which errs on the safe side.

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Gateways } from "./gateways";
+import { jsonText } from "./json";
 import type { Settings } from "./options";
 import { connectWorker, disconnectWorker } from "./protocol";
-import { hasCode, isDenial, isFault, isRefusal, messageOf, RequestError } from "./request-error";
+import { hasCode, isDenial, isFault, isRefusal, isUnanswered, messageOf, RequestError } from "./request-error";
 
 export type SendOptions = Partial<Pick<Call, "timeoutMs" | "signal" | "waits">>;
 
@@ -74,6 +75,22 @@ export class Connection {
     }
   }
 
+  /**
+   * Tells an outage from a proxy that blocks one call for what it holds. A call that gets no answer both before and
+   * after a `probe` that gets one is BLOCKED.
+   */
+  async detectBlock<Data>(call: () => Promise<Data>, probe: () => Promise<unknown>): Promise<Data> {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isUnanswered(error)) throw error;
+      await probe().catch(() => Promise.reject(error as Error));
+    }
+    return call().catch((cause: unknown) => {
+      throw isUnanswered(cause) ? new RequestError("BLOCKED", messageOf(cause), true, { cause }) : cause;
+    });
+  }
+
   /** Repeats a call until it is answered, refused or aborted. */
   async persist<Data>(
     call: () => Promise<Data>,
@@ -92,8 +109,8 @@ export class Connection {
   }
 
   /** Repeats a call through any outage, but through a few faults only, since others wait behind it. */
-  persistUnlessFaulty<Data>(call: () => Promise<Data>, tries = FAULT_TRIES): Promise<Data> {
-    return this.persist(call, undefined, (error) => (isFault(error) ? --tries > 0 : !isRefusal(error)));
+  persistUnlessFaulty<Data>(call: () => Promise<Data>, tries = FAULT_TRIES, signal?: AbortSignal): Promise<Data> {
+    return this.persist(call, signal, (error) => (isFault(error) ? --tries > 0 : !isRefusal(error)));
   }
 
   /** Tells of an outage once, not at every retry. */
@@ -136,7 +153,7 @@ export class Connection {
   }
 
   private async connect(signal?: AbortSignal): Promise<void> {
-    const body = connectWorker(JSON.stringify({ input: this.settings.identity }));
+    const body = connectWorker(jsonText({ input: this.settings.identity }));
     this.id = (await this.send<{ connectWorker: { id: string } }>(body, { signal })).connectWorker.id;
   }
 }

@@ -1,6 +1,6 @@
 import { Endpoint } from "./endpoint";
-import { readReply } from "./reply";
-import { hasCode, RequestError } from "./request-error";
+import { type ParseJson, readReply } from "./reply";
+import { GatewayUnavailable, hasCode, RequestError } from "./request-error";
 
 export interface Call {
   timeoutMs: number;
@@ -20,7 +20,11 @@ export class Gateways {
   /** How many times a gateway has failed to answer. */
   failures = 0;
 
-  constructor(url: string | readonly string[], key: string) {
+  constructor(
+    url: string | readonly string[],
+    key: string,
+    private readonly parse: ParseJson,
+  ) {
     this.endpoints = [url ?? []].flat().map((address) => new Endpoint(address));
     if (this.endpoints.length === 0) throw new TypeError("url: is missing. Give a gateway's address, or a list.");
     // A key read from a file ends in a newline.
@@ -39,7 +43,7 @@ export class Gateways {
       const index = (first + turn) % this.endpoints.length;
       const endpoint = this.endpoints[index]!;
       try {
-        const data = readReply(endpoint.url, await endpoint.post(post)) as Data;
+        const data = readReply(endpoint.url, await endpoint.post(post), this.parse) as Data;
         for (let left = 0; left < turn; left++) this.endpoints[(first + left) % this.endpoints.length]!.endWaits();
         return data;
       } catch (error) {
@@ -61,7 +65,10 @@ export class Gateways {
 }
 
 function combine(missed: RequestError[]): RequestError {
+  const message = missed.map((error) => error.message).join("; ");
+  if (missed.some((error) => error instanceof GatewayUnavailable))
+    return new GatewayUnavailable(message, { cause: missed });
   const code = missed.some((error) => error.code === "UNAVAILABLE") ? "UNAVAILABLE" : "BAD_REPLY";
   const sent = missed.some((error) => error.sent);
-  return new RequestError(code, missed.map((error) => error.message).join("; "), sent, { cause: missed });
+  return new RequestError(code, message, sent, { cause: missed });
 }

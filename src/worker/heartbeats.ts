@@ -53,8 +53,17 @@ export class Heartbeats {
   /** Extends these leases and delivers their progress. */
   async send(leases: Lease[], timeoutMs?: number): Promise<void> {
     let from = 0;
-    do await this.sendOne(leases.slice(from, (from += CALL_ITEMS)), timeoutMs);
-    while (from < leases.length);
+    do {
+      const some = leases.slice(from, (from += CALL_ITEMS));
+      const call = () => this.sendOne(some, true, timeoutMs);
+      const hasProgress = some.some((lease) => lease.unsent);
+      await (hasProgress ? this.connection.detectBlock(call, () => this.sendOne(some, false, timeoutMs)) : call());
+    } while (from < leases.length);
+  }
+
+  /** Shows that the gateway can be reached, and can write, with a call that holds nothing of any task. */
+  probe(): Promise<void> {
+    return this.sendOne([...this.held.values()].slice(0, CALL_ITEMS), false);
   }
 
   /** Beats now, and sets the timer for the next. */
@@ -102,9 +111,9 @@ export class Heartbeats {
     this.timer = setTimeout(() => void this.beat(), Math.max(time - performance.now(), 0));
   }
 
-  private async sendOne(leases: Lease[], timeoutMs?: number): Promise<void> {
-    const told = leases.map((lease) => lease.unsent);
-    const entries = leases.map(({ token, unsent }) => ({ token, ...unsent }));
+  private async sendOne(leases: Lease[], withProgress: boolean, timeoutMs?: number): Promise<void> {
+    const told = leases.map((lease) => (withProgress ? lease.unsent : undefined));
+    const entries = leases.map(({ token }, index) => ({ token, ...told[index] }));
     const reply = await this.connection.sendAsWorker<{ heartbeat: { stop: string[]; now: string } }>(
       (workerId) => heartbeat(JSON.stringify({ workerId, leases: entries })),
       { timeoutMs },

@@ -1,72 +1,96 @@
 import { format } from "node:util";
-import type { Log, TaskContext } from "./context";
+import type { Log, Message, TaskContext } from "./context";
+import { withNumbersAsText } from "./json";
 import type { Lease, Remarks } from "./lease";
-import type { Progress } from "./protocol";
-import { encodeHandOver } from "./report";
-import { Deferral, TaskFailure, TEXT_LENGTH } from "./task-failure";
+import type { ClaimedLease, Progress } from "./protocol";
+import { addHandOver } from "./report";
+import { shorten } from "./shorten";
+import { Deferral, TaskFailure } from "./task-failure";
 
 export interface Channels {
   log(lease: Lease, level: string, message: string): void;
   progressed(): void;
+  gatewayTime(): number;
+}
+
+interface Contents {
+  payload: unknown;
+  messages: Message[];
+  inputs: Record<string, unknown>;
 }
 
 const PHASE_LENGTH = 255;
 const LARGEST_INT = 2 ** 31 - 1;
 
 const dateOrNull = (time: string | null | undefined) => (time == null ? null : new Date(time));
-const text = (value: string | number | bigint, length = TEXT_LENGTH) => String(value).slice(0, length).toWellFormed();
+const text = (value: string | number | bigint) => shorten(String(value));
 
 /** A handler's view of its lease. All of it is getters, so that a task pays only for what its handler takes. */
 export class LeaseContext implements TaskContext {
   readonly #lease: Lease;
+  readonly #task: ClaimedLease["task"];
+  readonly #attempt: number;
   readonly #channels: Channels;
+  #shown?: Partial<Contents>;
 
-  constructor(lease: Lease, channels: Channels) {
+  constructor(lease: Lease, { task, attempt }: ClaimedLease, channels: Channels) {
     this.#lease = lease;
+    this.#task = task;
+    this.#attempt = attempt;
     this.#channels = channels;
   }
 
+  /** For the built-in handlers, which pass a long number on as a number: the contents with their LongNumbers. */
+  static exactContents(context: TaskContext): Contents {
+    const { payload, messages, inputs } = (context as LeaseContext).#task;
+    return { payload, messages, inputs: inputs ?? {} };
+  }
+
+  static gatewayTime(context: TaskContext): number {
+    return (context as LeaseContext).#channels.gatewayTime();
+  }
+
   get payload() {
-    return this.#lease.task.payload;
+    return ((this.#shown ??= {}).payload ??= withNumbersAsText(this.#task.payload));
   }
   get taskId() {
-    return this.#lease.task.id;
+    return this.#task.id;
   }
   get key() {
-    return this.#lease.task.key;
+    return this.#task.key;
   }
   get attempt() {
-    return this.#lease.attempt;
+    return this.#attempt;
   }
   get job() {
-    return this.#lease.task.job.name;
+    return this.#task.job.name;
   }
   get traceId() {
-    return this.#lease.task.traceId;
+    return this.#task.traceId;
   }
   get dataTime() {
-    return dateOrNull(this.#lease.task.dataTime);
+    return dateOrNull(this.#task.dataTime);
   }
   get dataEnd() {
-    return dateOrNull(this.#lease.task.dataEnd);
+    return dateOrNull(this.#task.dataEnd);
   }
   get batchSize() {
-    return this.#lease.task.job.batchSize;
+    return this.#task.job.batchSize;
   }
   get messages() {
-    return this.#lease.task.messages;
+    return ((this.#shown ??= {}).messages ??= withNumbersAsText(this.#task.messages));
   }
   get runId() {
-    return this.#lease.task.run?.id ?? null;
+    return this.#task.run?.id ?? null;
   }
   get step() {
-    return this.#lease.task.step;
+    return this.#task.step;
   }
   get scheduledFor() {
-    return dateOrNull(this.#lease.task.run?.scheduledFor);
+    return dateOrNull(this.#task.run?.scheduledFor);
   }
   get inputs() {
-    return this.#lease.task.inputs ?? {};
+    return ((this.#shown ??= {}).inputs ??= withNumbersAsText(this.#task.inputs ?? {}));
   }
   get signal() {
     return this.#lease.signal;
@@ -88,7 +112,7 @@ export class LeaseContext implements TaskContext {
     };
   }
   get phase(): TaskContext["phase"] {
-    return (name) => this.#advance({ phase: text(name, PHASE_LENGTH) });
+    return (name) => this.#advance({ phase: String(name).slice(0, PHASE_LENGTH).toWellFormed() });
   }
   get pid(): TaskContext["pid"] {
     return (pid = 0) => {
@@ -107,9 +131,7 @@ export class LeaseContext implements TaskContext {
     return (note) => this.#remark({ note: text(note) });
   }
   get publish(): TaskContext["publish"] {
-    return (topic, payload, options) => {
-      (this.#lease.handOvers ??= []).push(encodeHandOver(topic, payload, options));
-    };
+    return (topic, payload, options) => addHandOver(this.#lease, topic, payload, options);
   }
   get nextStep(): TaskContext["nextStep"] {
     return (step) => {

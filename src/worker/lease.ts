@@ -1,4 +1,5 @@
-import type { ClaimedLease, Progress } from "./protocol";
+import type { AttemptLog } from "./attempt-log";
+import type { BareLease, Progress } from "./protocol";
 
 export interface Remarks {
   itemsTotal?: number;
@@ -7,32 +8,31 @@ export interface Remarks {
   note?: string;
 }
 
-/** A task that the worker holds, from its claim until the gateway acknowledges its report. */
+/** A task that the worker holds, from its claim until the gateway acknowledges its report. It keeps no payload. */
 export class Lease {
   readonly token: string;
-  readonly attempt: number;
-  readonly task: ClaimedLease["task"];
+  readonly taskId: string;
+  readonly job: string;
+  readonly lengthMs: number;
   /** Its handler has returned or thrown. */
   finished = false;
   /** Why it was taken from its handler, if it was. */
   stopReason?: Error;
   /** Progress that no heartbeat has delivered. Each change replaces the object. */
   unsent?: Progress;
-  logLines = 0;
+  log?: AttemptLog;
   remarks?: Remarks;
   nextStep?: string;
   /** Messages to publish with its success, as JSON text. */
   handOvers?: string[];
+  handOverBytes = 0;
   private controller?: AbortController;
 
-  constructor({ token, attempt, task }: ClaimedLease) {
+  constructor({ token, task }: BareLease) {
     this.token = token;
-    this.attempt = attempt;
-    this.task = task;
-  }
-
-  get lengthMs(): number {
-    return this.task.job.leaseSeconds * 1000;
+    this.taskId = task.id;
+    this.job = task.job.name;
+    this.lengthMs = task.job.leaseSeconds * 1000;
   }
 
   get signal(): AbortSignal {

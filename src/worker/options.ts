@@ -4,6 +4,7 @@ import { type ClientOptions, DEFAULT_TIMEOUT_SECONDS } from "./client";
 import type { Handler } from "./context";
 import type { JobSettings } from "./job-settings";
 import { findNonValue } from "./non-values";
+import { WORKER_NAMES } from "./protocol";
 import { milliseconds } from "./seconds";
 
 export interface JobDefinition<Payload = unknown> extends JobSettings {
@@ -102,6 +103,10 @@ function collectHandlers({ jobs = {}, handlers = {} }: WorkerOptions): Map<strin
     throw new TypeError(`jobs.${name}: has no code. Give it { run }, or name a handler that this worker has.`);
   }
   if (found.size === 0) throw new TypeError("jobs: is empty, and so is handlers. Give the worker something to run.");
+  const count = Math.max(found.size, Object.keys(jobs).length);
+  if (count > WORKER_NAMES) {
+    throw new TypeError(`jobs: has ${count} jobs or handlers, over the ${WORKER_NAMES} of one worker. Start several.`);
+  }
   return found;
 }
 

@@ -1,3 +1,4 @@
+import { AttemptLog, type Line } from "./attempt-log";
 import { type Encoded, intoCalls, jsonList } from "./batches";
 import { type Connection, retryDelay } from "./connection";
 import type { Heartbeats } from "./heartbeats";
@@ -6,7 +7,6 @@ import { appendLogs, type ReportResult, reportTasks } from "./protocol";
 import { faultedReport, refusedReport, type Report } from "./report";
 import { hasCode, isFault, messageOf } from "./request-error";
 
-const LINES_PER_ATTEMPT = 10_000;
 const WAITING_LOG_BYTES = 64 * 1024 * 1024;
 const FAULTS_BEFORE_STAND_IN = 6;
 
@@ -25,23 +25,25 @@ export class Outbox {
     private readonly connection: Connection,
     private readonly heartbeats: Heartbeats,
     private readonly onError: (error: Error) => void,
-    /** Called with reports that need no more sending, and with none when it falls idle. */
+    /** Called with reports that need no more sending, and with none when lines have gone or it falls idle. */
     private readonly onSent: (reports: Report[]) => void,
   ) {}
+
+  /** Whether so many log lines wait that no more tasks should start. */
+  get full(): boolean {
+    return this.logBytes > WAITING_LOG_BYTES;
+  }
 
   get idle(): boolean {
     return !this.sending;
   }
 
   log(lease: Lease, level: string, message: string): void {
-    if (lease.logLines === LINES_PER_ATTEMPT) return;
-    if (this.logBytes > WAITING_LOG_BYTES) return this.dropLine();
-    const at = new Date(this.heartbeats.gatewayTime());
-    const json = JSON.stringify({ token: lease.token, level, message, at, sequence: ++lease.logLines });
-    const bytes = Buffer.byteLength(json);
-    this.logBytes += bytes;
-    this.lines.push({ json, bytes });
-    this.wake();
+    lease.log ??= new AttemptLog({
+      hasRoom: () => this.hasRoomForLines(),
+      send: (line, sequence) => this.addLine(lease, line, sequence),
+    });
+    lease.log.write({ level, message, at: this.heartbeats.gatewayTime() });
   }
 
   report(report: Report): void {
@@ -49,9 +51,19 @@ export class Outbox {
     this.wake();
   }
 
-  private dropLine(): void {
-    if (!this.dropping) this.giveUp("new log lines", "over 64 MB of them are waiting.");
+  private hasRoomForLines(): boolean {
+    if (!this.full) return true;
+    if (!this.dropping) this.giveUp("all but each task's last log lines", "over 64 MB of them are waiting.");
     this.dropping = true;
+    return false;
+  }
+
+  private addLine({ token }: Lease, { level, message, at }: Line, sequence: number): void {
+    const json = JSON.stringify({ token, level, message, at: new Date(at), sequence });
+    const bytes = Buffer.byteLength(json);
+    this.logBytes += bytes;
+    this.lines.push({ json, bytes });
+    this.wake();
   }
 
   private wake(): void {
@@ -85,6 +97,7 @@ export class Outbox {
     }
     for (const line of lines) this.logBytes -= line.bytes;
     if (this.logBytes === 0) this.dropping = false;
+    this.onSent([]);
   }
 
   private async sendProgress(reports: Report[]): Promise<void> {
@@ -95,7 +108,7 @@ export class Outbox {
       .catch((error) => this.giveUp("progress", error));
   }
 
-  /** One report that the gateway refuses or fails on voids its whole call, so halving finds it and lets the others through. */
+  /** One report that is refused or failed on voids its whole call, so halving finds it and lets the others through. */
   private async sendReports(reports: Report[]): Promise<void> {
     try {
       await this.submit(reports);
@@ -125,7 +138,7 @@ export class Outbox {
         () => false,
       );
       if (taken) {
-        this.giveUp(`the report on ${report.lease.task.id}, and failed its attempt`, fault);
+        this.giveUp(`the report on ${report.lease.taskId}, and failed its attempt`, fault);
         return this.onSent([report]);
       }
     }
@@ -138,14 +151,16 @@ export class Outbox {
     reply.reportTasks.forEach((result, index) => this.review(reports[index]!.lease, result));
   }
 
-  private review({ task }: Lease, { status, message }: ReportResult): void {
+  private review({ taskId, job }: Lease, { status, message }: ReportResult): void {
     if (status === "DUPLICATE" || (status === "ACCEPTED" && message === null)) return;
     const why = message ?? "its lease had ended.";
-    this.onError(new Error(`The report on ${task.id} of job "${task.job.name}" was not taken as sent: ${why}`));
+    this.onError(new Error(`The report on ${taskId} of job "${job}" was not taken as sent: ${why}`));
   }
 
   private deliver<Data>(body: string, tries?: number): Promise<Data> {
-    return this.connection.persistUnlessFaulty(() => this.connection.send<Data>(body), tries);
+    const { connection, heartbeats } = this;
+    const call = () => connection.send<Data>(body);
+    return connection.persistUnlessFaulty(() => connection.detectBlock(call, () => heartbeats.probe()), tries);
   }
 
   private giveUp(what: string, cause: unknown): void {

@@ -1,9 +1,18 @@
 import type { Message } from "./context";
 
 export const CALL_ITEMS = 1000;
+/** The most jobs that a worker declares, and the most handlers that a claim names. */
+export const WORKER_NAMES = 10_000;
 /** What a call's items may add up to: the gateway's 8 MB, less room for the document around them. */
 export const CALL_BYTES = 8 * 1024 * 1024 - 4096;
 
+/** A lease with nothing that a user wrote into its task. */
+export interface BareLease {
+  token: string;
+  task: { id: string; job: { name: string; leaseSeconds: number } };
+}
+
+/** Its payloads and inputs have a LongNumber for each number that a double cannot hold. */
 export interface ClaimedLease {
   token: string;
   attempt: number;
@@ -56,6 +65,14 @@ export const claimTasks = operation(
           job { name handler batchSize leaseSeconds }
         }
       }
+    }
+  }`,
+);
+
+export const recoverLeases = operation(
+  `mutation Recover($workerId: ID!, $handlers: [String!], $limit: Int, $claimKey: String) {
+    claimTasks(workerId: $workerId, handlers: $handlers, limit: $limit, claimKey: $claimKey) {
+      leases { token task { id job { name leaseSeconds } } }
     }
   }`,
 );

@@ -1,14 +1,16 @@
 import type { Reply } from "./endpoint";
-import { RequestError } from "./request-error";
+import { GatewayUnavailable, RequestError } from "./request-error";
 
 interface Result {
   data?: unknown;
   errors?: { message?: string; extensions?: { code?: string } }[];
 }
 
-function parse(text: string): Result {
+export type ParseJson = (json: string) => unknown;
+
+function resultOf(text: string, parse: ParseJson): Result {
   try {
-    return (JSON.parse(text) as Result | null) ?? {};
+    return (parse(text) as Result | null) ?? {};
   } catch {
     return {};
   }
@@ -20,10 +22,11 @@ function codeOfStatus(status: number): string {
 }
 
 /** Returns a reply's data, or throws its first error. A proxy's own answer is judged by its status. */
-export function readReply(url: string, { status, text }: Reply): unknown {
-  const { data, errors } = parse(text);
+export function readReply(url: string, { status, text }: Reply, parse: ParseJson): unknown {
+  const { data, errors } = resultOf(text, parse);
   const error = errors?.[0];
   if (error?.message !== undefined) {
+    if (error.extensions?.code === "UNAVAILABLE") throw new GatewayUnavailable(error.message);
     const code = status >= 500 ? undefined : error.extensions?.code;
     throw new RequestError(code ?? codeOfStatus(status), error.message);
   }

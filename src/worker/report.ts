@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import type { Encoded } from "./batches";
 import type { PublishOptions } from "./context";
+import { jsonText } from "./json";
 import type { Lease } from "./lease";
 import { findNonValue } from "./non-values";
 import { CALL_BYTES } from "./protocol";
@@ -17,7 +18,7 @@ const encoded = (lease: Lease, json: string): Report => ({ lease, json, bytes: B
 
 function toJson(value: unknown, code: string, what: string): string {
   try {
-    const json = JSON.stringify(value) as string | undefined;
+    const json = jsonText(value) as string | undefined;
     if (json === undefined) throw new TypeError(`it is of type ${typeof value}`);
     return json;
   } catch (error) {
@@ -25,27 +26,36 @@ function toJson(value: unknown, code: string, what: string): string {
   }
 }
 
+function tooLarge(bytes: number): TaskFailure {
+  return finalFailure(
+    "REPORT_TOO_LARGE",
+    `The output and messages come to ${bytes} bytes, over the 8 MB of a request. Store them elsewhere and pass a reference.`,
+  );
+}
+
 /** Serialises a message as it is now, so that the handler may go on changing the payload. */
-export function encodeHandOver(topic: string, payload: unknown, options?: PublishOptions): string {
+export function addHandOver(lease: Lease, topic: string, payload: unknown, options?: PublishOptions): void {
   if (payload == null) throw finalFailure("BAD_PUBLISH", `The message for ${topic} has no payload. Give it one.`);
   const fault = options && findNonValue(options);
   if (fault) throw finalFailure("BAD_PUBLISH", `The message for ${topic} has a bad option. ${fault}`);
-  return toJson({ ...options, topic, payload }, "BAD_PUBLISH", `The message for ${topic}`);
+  const json = toJson({ ...options, topic, payload }, "BAD_PUBLISH", `The message for ${topic}`);
+  lease.handOverBytes += Buffer.byteLength(json);
+  if (lease.handOverBytes > CALL_BYTES) throw tooLarge(lease.handOverBytes);
+  (lease.handOvers ??= []).push(json);
 }
 
 /** Throws a final failure if the success cannot be sent: running the handler again would only repeat it. */
 export function successReport(lease: Lease, output: unknown): Report {
-  const { token, remarks, nextStep, handOvers } = lease;
+  const { token, remarks, nextStep, handOvers, handOverBytes } = lease;
+  // A handler that catches what `publish` throws must not succeed with some of its messages.
+  if (handOverBytes > CALL_BYTES) throw tooLarge(handOverBytes);
   let json = `{"token":${JSON.stringify(token)},"outcome":"SUCCEEDED"`;
   if (output !== undefined) json += `,"output":${toJson(output, "BAD_OUTPUT", "The output")}`;
   if (remarks || nextStep !== undefined) json += `,${JSON.stringify({ ...remarks, nextStep }).slice(1, -1)}`;
   if (handOvers) json += `,"publish":[${handOvers.join(",")}]`;
   const report = encoded(lease, `${json}}`);
   if (report.bytes <= CALL_BYTES) return report;
-  throw finalFailure(
-    "REPORT_TOO_LARGE",
-    `The output and messages come to ${report.bytes} bytes, over the 8 MB of a request. Store them elsewhere and pass a reference.`,
-  );
+  throw tooLarge(report.bytes);
 }
 
 /** When a thrown value asks for the task to be tried again, if it says. */
@@ -69,8 +79,8 @@ export function thrownReport(lease: Lease, thrown: unknown, retryAt?: Date): Rep
   return encoded(lease, JSON.stringify({ token: lease.token, ...ending, ...lease.remarks, retryAt }));
 }
 
-export function releasedReport(lease: Lease): Report {
-  return encoded(lease, JSON.stringify({ token: lease.token, outcome: "RELEASED", note: "Its worker was stopping." }));
+export function releasedReport(lease: Lease, note: string): Report {
+  return encoded(lease, JSON.stringify({ token: lease.token, outcome: "RELEASED", note }));
 }
 
 function standIn(lease: Lease, code: string, text: string, retryable: boolean): Report {
@@ -85,3 +95,7 @@ export const refusedReport = (lease: Lease, reason: string): Report =>
 /** Stands in for a report that the gateway keeps failing on. The handler is not to blame, so the task is retried. */
 export const faultedReport = (lease: Lease, reason: string): Report =>
   standIn(lease, "GATEWAY_FAULT", `The gateway could not record the handler's report: ${reason}`, true);
+
+/** For a task that cannot be brought to the worker even by itself. A proxy's limit may be raised, so it is retried. */
+export const undeliveredReport = (lease: Lease, reason: string): Report =>
+  standIn(lease, "NOT_DELIVERED", `The task could not be sent to its worker: ${reason}`, true);

@@ -14,6 +14,13 @@ export class RequestError extends Error {
   }
 }
 
+/** The gateway itself says that it cannot serve now, which is no fault of the call. */
+export class GatewayUnavailable extends RequestError {
+  constructor(message: string, options?: ErrorOptions) {
+    super("UNAVAILABLE", message, true, options);
+  }
+}
+
 export function hasCode(error: unknown, ...codes: string[]): error is RequestError {
   return error instanceof RequestError && codes.includes(error.code);
 }
@@ -29,7 +36,11 @@ export function isRefusal(error: unknown): boolean {
   );
 }
 
-/** The gateway failed on the call. That may pass, or something in the call may cause it every time. */
-export const isFault = (error: unknown): boolean => hasCode(error, "INTERNAL_SERVER_ERROR");
+/** The call left, and no gateway answered it: there is an outage, or something on the way blocks this one call. */
+export const isUnanswered = (error: unknown): boolean =>
+  hasCode(error, "UNAVAILABLE", "BAD_REPLY") && error.sent && !(error instanceof GatewayUnavailable);
+
+/** The gateway or a proxy failed on the call. That may pass, or something in the call may cause it every time. */
+export const isFault = (error: unknown): boolean => hasCode(error, "INTERNAL_SERVER_ERROR", "BLOCKED");
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

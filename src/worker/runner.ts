@@ -6,10 +6,11 @@ import { type Channels, LeaseContext } from "./lease-context";
 import type { Settings } from "./options";
 import { Outbox } from "./outbox";
 import type { ClaimedLease } from "./protocol";
-import { releasedReport, type Report, retryAfterOf, successReport, thrownReport } from "./report";
+import { releasedReport, type Report, retryAfterOf, successReport, thrownReport, undeliveredReport } from "./report";
 
 // One full batch may be on its way and another waiting behind it. Past that, reporting is the bottleneck.
 const UNREPORTED_BATCHES = 2;
+const UNREPORTED_BYTES = 64 * 1024 * 1024;
 
 /** Takes tasks through a connected worker: claim, handler, report. */
 export class Runner {
@@ -17,6 +18,7 @@ export class Runner {
   running = 0;
   /** Finished tasks whose reports the gateway has not acknowledged. */
   unreported = 0;
+  private unreportedBytes = 0;
   private readonly held = new Map<string, Lease>();
   private readonly heartbeats: Heartbeats;
   private readonly outbox: Outbox;
@@ -35,13 +37,16 @@ export class Runner {
     this.claims = new Claims(connection, settings, stopping, {
       room: () => this.room(),
       take: (leases, delayed) => this.take(leases, delayed),
-      release: (leases) => leases.forEach((one) => this.report(releasedReport(new Lease(one)))),
+      release: (leases, note) => leases.forEach((one) => this.report(releasedReport(new Lease(one), note))),
+      fail: (lease, reason) => this.report(undeliveredReport(new Lease(lease), reason)),
+      probe: () => this.heartbeats.probe(),
       refused: (error) => events.refused(error),
       stopped: () => events.changed(),
     });
     this.channels = {
       log: (lease, level, message) => this.outbox.log(lease, level, message),
       progressed: () => this.heartbeats.progressed(),
+      gatewayTime: () => this.heartbeats.gatewayTime(),
     };
   }
 
@@ -66,7 +71,8 @@ export class Runner {
 
   private room(): number {
     const { concurrency } = this.settings;
-    return this.unreported > UNREPORTED_BATCHES * concurrency ? 0 : concurrency - this.running;
+    const behind = this.unreported > UNREPORTED_BATCHES * concurrency || this.unreportedBytes > UNREPORTED_BYTES;
+    return behind || this.outbox.full ? 0 : concurrency - this.running;
   }
 
   private take(claimed: ClaimedLease[], delayed: boolean): void {
@@ -74,14 +80,14 @@ export class Runner {
     this.heartbeats.cover(delayed ? 0 : Math.min(...leases.map((lease) => lease.lengthMs)));
     this.running += leases.length;
     for (const lease of leases) this.held.set(lease.token, lease);
-    for (const lease of leases) void this.run(lease);
+    for (const [at, lease] of leases.entries()) void this.run(lease, claimed[at]!);
   }
 
-  private async run(lease: Lease): Promise<void> {
+  private async run(lease: Lease, claimed: ClaimedLease): Promise<void> {
     let report: Report;
     try {
-      const context = new LeaseContext(lease, this.channels);
-      const handler = this.settings.handlers.get(lease.task.job.handler);
+      const context = new LeaseContext(lease, claimed, this.channels);
+      const handler = this.settings.handlers.get(claimed.task.job.handler);
       // An edit can give the job another handler between the claim and its reply.
       const output = handler ? await handler(context) : context.defer(0);
       report = successReport(lease, output);
@@ -91,6 +97,8 @@ export class Runner {
       report = thrownReport(lease, thrown, retryAt === undefined ? undefined : new Date(retryAt));
     }
     lease.finished = true;
+    lease.handOvers = undefined;
+    lease.log?.end();
     this.running--;
     // The claim goes first, so that the gateway records these reports while the worker runs the next tasks.
     this.claims.wake();
@@ -101,11 +109,15 @@ export class Runner {
 
   private report(report: Report): void {
     this.unreported++;
+    this.unreportedBytes += report.bytes;
     this.outbox.report(report);
   }
 
   private forget(reports: Report[]): void {
-    for (const { lease } of reports) this.held.delete(lease.token);
+    for (const { lease, bytes } of reports) {
+      this.held.delete(lease.token);
+      this.unreportedBytes -= bytes;
+    }
     this.unreported -= reports.length;
     this.claims.wake();
     this.events.changed();

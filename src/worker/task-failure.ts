@@ -1,4 +1,5 @@
 import { inspect, types } from "node:util";
+import { shorten } from "./shorten";
 
 export interface FailureOptions {
   /** A short word to filter attempts by. */
@@ -43,31 +44,48 @@ export interface Failure {
   stack?: string;
 }
 
-// The gateway cuts text to as many bytes. Cutting here only keeps a huge text from filling a call.
-export const TEXT_LENGTH = 8 * 1024;
-const STACK_LENGTH = 32 * 1024;
-const CAUSES = 5;
+const STACK_BYTES = 32 * 1024;
+/** How many causes and inner errors are shown, which also ends a circle of them. */
+const INNER_ERRORS = 20;
 
 const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value);
 
-function stackOf(error: unknown, causes: number): string {
+/** Those of an AggregateError, as from Promise.any or from a host with several addresses. */
+function innerErrors(error: Error): unknown[] {
+  const { errors } = error as { errors?: unknown };
+  if (!Array.isArray(errors)) return [];
+  return errors.slice(0, INNER_ERRORS).filter((one) => isError(one) || error.name === "AggregateError");
+}
+
+function summaryOf(error: unknown, budget = { left: INNER_ERRORS }): string {
   if (!isError(error)) return inspect(error);
-  const own = String(error.stack ?? error);
-  return error.cause === undefined || causes === 0 ? own : `${own}\nCaused by: ${stackOf(error.cause, causes - 1)}`;
+  const own = String(error.message || error.name);
+  const inner = innerErrors(error)
+    .flatMap((one) => (budget.left-- > 0 ? summaryOf(one, budget) : []))
+    .filter((summary) => !own.includes(summary));
+  return inner.length === 0 ? own : `${own}: ${inner.join("; ")}`;
+}
+
+function stackOf(error: unknown, budget = { left: INNER_ERRORS }): string {
+  if (!isError(error)) return inspect(error);
+  const under = (heading: string, inner: unknown) =>
+    budget.left-- > 0 ? `\n${heading}: ${stackOf(inner, budget)}` : "";
+  const inner = innerErrors(error).map((one, at) => under(`Inner error ${at + 1}`, one));
+  const cause = error.cause === undefined ? "" : under("Caused by", error.cause);
+  return String(error.stack ?? error) + inner.join("") + cause;
 }
 
 /** Puts anything that a handler can throw into the API's terms. */
 export function describeFailure(thrown: unknown): Failure {
   try {
     if (!isError(thrown)) {
-      const message = `The handler threw ${inspect(thrown)}, which is not an Error.`;
-      return { code: "NOT_AN_ERROR", message: message.slice(0, TEXT_LENGTH) };
+      return { code: "NOT_AN_ERROR", message: shorten(`The handler threw ${inspect(thrown)}, which is not an Error.`) };
     }
     const { code } = thrown as { code?: unknown };
     return {
-      code: typeof code === "string" || typeof code === "number" ? String(code).slice(0, TEXT_LENGTH) : undefined,
-      message: String(thrown.message || thrown.name).slice(0, TEXT_LENGTH),
-      stack: stackOf(thrown, CAUSES).slice(0, STACK_LENGTH),
+      code: typeof code === "string" || typeof code === "number" ? shorten(String(code)) : undefined,
+      message: shorten(summaryOf(thrown)),
+      stack: shorten(stackOf(thrown), STACK_BYTES),
     };
   } catch {
     return { code: "NOT_AN_ERROR", message: "The handler threw a value that cannot be read." };

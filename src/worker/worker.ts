@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Connection } from "./connection";
 import { Gateways } from "./gateways";
+import { parseExact } from "./json";
 import { readOptions, type Settings, type WorkerOptions } from "./options";
 import { Runner } from "./runner";
 import { milliseconds } from "./seconds";
@@ -24,7 +25,7 @@ const LAST_HEARTBEAT_MS = 1000;
 /** Throws a TypeError that names the option, if one is wrong. */
 export function createWorker<Payloads = Record<string, unknown>>(options: WorkerOptions<Payloads>): Worker {
   const settings = readOptions(options);
-  return new Lifecycle(new Gateways(options.url, options.key), settings);
+  return new Lifecycle(new Gateways(options.url, options.key, parseExact), settings);
 }
 
 class Lifecycle implements Worker {

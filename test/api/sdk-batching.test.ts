@@ -105,16 +105,35 @@ test("calls that a proxy finds too large are halved until they pass, with log li
   expect(worker.errors).toEqual([]);
 });
 
-test("log lines past an attempt's 10,000 are never sent, and the task still succeeds", async () => {
+test.each([
+  [10_000, "9501"],
+  [10_001, "[2 lines left out]"],
+  [25_000, "[15001 lines left out]"],
+])("of %d log lines, the first and the last are kept, with a mark for any between", async (count, mark) => {
   const { gateway, ids, proxy } = await backlog(1);
   await startWorker(gateway, {
     url: proxy.url,
-    handlers: { work: ({ log }) => Array.from({ length: 10_500 }).forEach((_, n) => log(n + 1)) },
+    handlers: { work: ({ log }) => Array.from({ length: count }).forEach((_, n) => log(n + 1)) },
   });
   await proxy.seen("Report");
-  expect(await afterAttempt(gateway, ids[0], "state logs(last: 1) { totalCount nodes { message } }")).toEqual({
-    state: "SUCCEEDED",
-    logs: { totalCount: 10_000, nodes: [{ message: "10000" }] },
-  });
+  const { state, logs } = await afterAttempt(gateway, ids[0], "state logs(last: 501) { totalCount nodes { message } }");
+  expect([state, logs.totalCount]).toEqual(["SUCCEEDED", 10_000]);
+  const last = Array.from({ length: 499 }, (_, n) => String(count - 498 + n));
+  expect(logs.nodes.map((line: any) => line.message)).toEqual(["9500", mark, ...last]);
   expect(proxy.named("Log")).toHaveLength(10);
+});
+
+test("claiming pauses while 64 MB of reports are unacknowledged, though few tasks are", async () => {
+  const { gateway, proxy } = await backlog(40);
+  proxy.decide = ({ name }) => (name === "Report" ? "hang" : undefined);
+  let handled = 0;
+  await startWorker(gateway, {
+    url: proxy.url,
+    heartbeatSeconds: 0.02,
+    timeoutSeconds: 2,
+    handlers: { work: () => (handled++, "x".repeat(7 * MB)) },
+  });
+  await proxy.seen("Report");
+  await proxy.seen("Heartbeat", proxy.named("Heartbeat").length + 3);
+  expect([handled, proxy.named("Claim").length]).toEqual([10, 1]);
 });

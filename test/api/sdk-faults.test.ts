@@ -1,6 +1,6 @@
 import type { Handler } from "../../src/worker";
 import { afterTest, engine, eventually, startGateway, type TestGateway } from "../support/gateway";
-import { startProxy } from "../support/proxy";
+import { type Fate, startProxy } from "../support/proxy";
 import { afterAttempt, heldHandler, startWorker, succeeded } from "../support/sdk";
 
 /** Makes the database fail the writes that meet a condition, until the function returned is called. */
@@ -83,4 +83,42 @@ test("progress that the gateway always fails on is left out of the next heartbea
   expect(proxy.named("Heartbeat").filter((call) => call.reply?.errors)).toHaveLength(1);
   held.finish();
   await succeeded(gateway, 1);
+});
+
+test.each<Fate>([502, 403, "refuse"])(
+  "a report, log line or progress value that always meets %j at a proxy holds up no other",
+  async (fate) => {
+    const gateway = await startGateway();
+    const proxy = await startProxy(gateway);
+    proxy.decide = ({ variables }) => (JSON.stringify(variables).includes("poison") ? fate : undefined);
+    await gateway.createJob("work");
+    const [noted, logged] = await gateway.enqueue(
+      "work",
+      ["note", "log", "phase", null, null].map((payload) => ({ payload })),
+    );
+    const work: Handler<"note" | "log" | "phase" | null> = (context) => {
+      if (context.payload) context[context.payload]("poison");
+      context.log("after");
+    };
+    await startWorker(gateway, { url: proxy.url, handlers: { work } });
+    await succeeded(gateway, 4);
+
+    expect((await gateway.read(logged, "logs { nodes { message } }")).logs.nodes).toEqual([{ message: "after" }]);
+    expect(await afterAttempt(gateway, noted, "state attempts { error { code } }")).toEqual({
+      state: "PENDING",
+      attempts: [{ error: { code: "GATEWAY_FAULT" } }],
+    });
+  },
+);
+
+test("reports are neither split nor replaced while a proxy fails every call", async () => {
+  const gateway = await startGateway();
+  const proxy = await startProxy(gateway);
+  await gateway.createJob("work");
+  await gateway.enqueue("work", 2);
+  const work = () => void (proxy.decide = () => (proxy.named("Report").length < 7 ? 502 : undefined));
+  await startWorker(gateway, { url: proxy.url, handlers: { work } });
+  await succeeded(gateway, 2);
+  const outcomes = proxy.named("Report").map(({ variables }) => variables.reports.map((one: any) => one.outcome));
+  expect(outcomes).toEqual(Array(7).fill(["SUCCEEDED", "SUCCEEDED"]));
 });

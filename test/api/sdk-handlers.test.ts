@@ -121,7 +121,22 @@ test("whatever a handler throws becomes the attempt's error, and says whether an
     later: { ...failed("PENDING", "BUSY", "Busy"), availableAt: at(HOUR) },
   });
   expect(tasks.error.lastAttempt.error.stack).toMatch(/No route[^]*Caused by: Error: No cable/);
-  expect(tasks.long.lastAttempt.error.message).toMatch(/^(错😀)+错?$/u);
+  expect(tasks.long.lastAttempt.error.message).toMatch(/^[错😀]+ \[\d+ bytes left out\] [错😀]+$/u);
+});
+
+test("an error that gathers others tells of each, and of itself only so often", async () => {
+  const circle = new AggregateError([], "Again");
+  circle.errors.push(circle, circle);
+  const nested = new AggregateError([new Error("No IPv6", { cause: new Error("No route") })], "Second host");
+  const tasks = await endings({
+    bare: throwing(new AggregateError([new Error("No IPv4"), nested, "plain"])),
+    circle: throwing(circle),
+  });
+  expect(tasks.bare.lastAttempt.error).toMatchObject({
+    message: "AggregateError: No IPv4; Second host: No IPv6; 'plain'",
+    stack: expect.stringMatching(/Inner error 1: Error: No IPv4\n +at [^]*No IPv6[^]*Caused by: Error: No route/),
+  });
+  expect(tasks.circle).toMatchObject(failed("PENDING", null, "Again"));
 });
 
 test("a deferred task uses no retry, and waits by the gateway's clock", async () => {
@@ -152,7 +167,6 @@ test("a result that cannot be sent or kept fails its own task for good, and no o
   const tasks = await endings({
     good: () => odd,
     circular: () => circle,
-    bigint: () => ({ n: 1n }),
     function: () => () => {},
     large: () => "x".repeat(300_000),
     huge: () => "x".repeat(9_000_000),
@@ -164,11 +178,13 @@ test("a result that cannot be sent or kept fails its own task for good, and no o
     topic: ({ publish }) => publish("two words", 1),
     many: ({ publish }) => Array.from({ length: 1001 }, () => publish("orders", 1)),
     step: ({ nextStep }) => nextStep("nowhere"),
+    endless: ({ publish }) => {
+      for (;;) publish("orders", "x".repeat(100_000));
+    },
   });
   expect(tasks).toMatchObject({
     good: { state: "SUCCEEDED", output: odd },
     circular: failed("FAILED", "BAD_OUTPUT", "circular"),
-    bigint: failed("FAILED", "BAD_OUTPUT", "BigInt"),
     function: failed("FAILED", "BAD_OUTPUT", "of type function"),
     large: failed("FAILED", "LIMIT_EXCEEDED", "256 KB"),
     huge: failed("FAILED", "REPORT_TOO_LARGE", "8 MB"),
@@ -180,6 +196,7 @@ test("a result that cannot be sent or kept fails its own task for good, and no o
     topic: failed("FAILED", "BAD_USER_INPUT", "topic"),
     many: failed("FAILED", "LIMIT_EXCEEDED", "publish"),
     step: failed("FAILED", "BAD_USER_INPUT", "nextStep"),
+    endless: failed("FAILED", "REPORT_TOO_LARGE", "8 MB"),
   });
 });
 

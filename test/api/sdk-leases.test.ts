@@ -140,7 +140,7 @@ test("a stop waits for the heartbeat in flight, which would otherwise bring the 
   proxy.decide = ({ name }) => (name === "Heartbeat" ? beat : undefined);
   await proxy.seen("Heartbeat", proxy.named("Heartbeat").length + 1);
   const stopped = worker.stop();
-  await eventually(() => proxy.named("Claim").at(-1)?.reply);
+  await eventually(() => proxy.named("Recover").at(-1)?.reply);
   beat.open(undefined);
   await stopped;
   expect(proxy.named("Heartbeat").at(-1)!.reply).toMatchObject({ data: { heartbeat: { stop: [] } } });

@@ -130,7 +130,7 @@ test("log lines that pile up in an outage are dropped past 64 MB, and onError he
   for (let n = 0; n < 8000; n++) log(line);
   expect(dropped()).toEqual([]);
   for (let n = 0; n < 1000; n++) log(line);
-  expect(dropped()).toEqual(["Dropped new log lines: over 64 MB of them are waiting."]);
+  expect(dropped()).toEqual(["Dropped all but each task's last log lines: over 64 MB of them are waiting."]);
 });
 
 describe("connecting", () => {

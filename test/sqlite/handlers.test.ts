@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { importCrontab } from "../../src/cli/file/crontab/import";
 import { serveFile } from "../support/file-commands";
-import { at, DAY, eventually, SECOND, START, startGateway, type TestGateway } from "../support/gateway";
+import { afterTest, at, DAY, eventually, SECOND, START, startGateway, type TestGateway } from "../support/gateway";
 import { startReceiver } from "../support/receiver";
-import { afterAttempt, readTask } from "../support/sdk";
+import { afterAttempt, enqueueJson, readTask } from "../support/sdk";
 import { AWKWARD, writeFile } from "../support/tickgate-file";
 
 const RESULT = "state output availableAt logs { nodes { level message } } lastAttempt { pid error { code message } }";
@@ -23,6 +23,9 @@ async function serve(jobs: object, files: Record<string, string> = {}, env = {})
 
 const attempt = async (job: string, task = {}) =>
   afterAttempt(gateway, (await gateway.enqueue(job, [task]))[0]!, RESULT);
+const LONG_NUMBERS = '{"id":1234567890123456789,"list":[1e400,0.10000000000000001,"1234567890123456789"]}';
+const attemptWithJson = async (job: string, json: string) =>
+  afterAttempt(gateway, await enqueueJson(gateway, job, json), RESULT);
 const written = (name: string) => readFileSync(path.join(folder, name), "utf8");
 const linesOf = (task: any, level: string) =>
   task.logs.nodes.filter((line: any) => line.level === level).map((line: any) => line.message);
@@ -30,7 +33,8 @@ const linesOf = (task: any, level: string) =>
 describe("shell", () => {
   /** A zombie has ended, though nobody may ever collect it. */
   const isRunning = (pid: string) => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid]).stdout.toString().trim());
-  const FAMILY = `sleep 600 & a=$!; (trap "" TERM; sleep 600 & echo $$ $a $!; wait) 2> /dev/null & wait`;
+  /** `timeout` puts itself in a process group of its own. */
+  const FAMILY = `timeout 600 sleep 600 & a=$!; (trap "" TERM; sleep 600 & echo $$ $a $!; wait) 2> /dev/null & wait`;
 
   async function startFamily(): Promise<[task: string, pids: string[]]> {
     const [task] = await gateway.enqueue("family");
@@ -44,7 +48,7 @@ describe("shell", () => {
       good: { shell: `echo $$; echo careful >&2; printf 'a\\r\\n\\nlast'` },
       bad: { shell: "echo no disk >&2; exit 3" },
       killed: { shell: "kill -9 $$" },
-      endless: { shell: "head -c 3000000 /dev/zero | tr '\\0' x" },
+      endless: { shell: "printf first; head -c 3000000 /dev/zero | tr '\\0' x; echo last; echo next" },
       lost: { shell: { command: "ls", cwd: "gone" } },
       odd: { shell: { command: "ls", interpreter: "/no/such/shell" } },
     });
@@ -59,9 +63,34 @@ describe("shell", () => {
       lastAttempt: { error: { code: "EXIT_3", message: "The command exited with code 3: no disk" } },
     });
     expect((await attempt("killed")).lastAttempt.error.code).toBe("SIGKILL");
-    expect(linesOf(await attempt("endless"), "INFO")).toEqual(["x".repeat(8192)]);
+    const ends = `first${"x".repeat(4059)} [2991881 bytes left out] ${"x".repeat(4060)}last`;
+    expect(linesOf(await attempt("endless"), "INFO")).toEqual([ends, "next"]);
     expect((await attempt("lost")).lastAttempt.error.message).toBe(`The folder ${folder}/gone does not exist.`);
     expect((await attempt("odd")).lastAttempt.error.message).toContain("/no/such/shell ENOENT");
+  });
+
+  it("gives a command pipes, which it can open by name", async () => {
+    await serve({
+      named: { shell: { command: "sleep 0.05; echo a > /dev/stderr; cat /dev/stdin > /dev/stdout", stdin: "b" } },
+      kinds: { shell: "test -p /dev/stdin && test -p /dev/stdout && test -p /dev/stderr" },
+    });
+    const named = await attempt("named");
+    expect([named.state, linesOf(named, "WARN"), linesOf(named, "INFO")]).toEqual(["SUCCEEDED", ["a"], ["b"]]);
+    expect((await attempt("kinds")).state).toBe("SUCCEEDED");
+  });
+
+  it("keeps the reason for a failure that follows more lines than a log holds", async () => {
+    await serve({ chatty: { shell: "seq 10050; echo no disk; exit 1" } });
+    const [task] = await gateway.enqueue("chatty");
+    const { logs } = await afterAttempt(gateway, task!, "logs(last: 500) { nodes { message } }");
+    expect([logs.nodes[0], logs.nodes.at(-1)]).toEqual([{ message: "[52 lines left out]" }, { message: "no disk" }]);
+  });
+
+  it("passes every digit of a long number on, as a number", async () => {
+    await serve({ echo: { shell: 'echo "$TICKGATE_PARAM_id $TICKGATE_PAYLOAD"; cat' } });
+    const [line, stdin] = linesOf(await attemptWithJson("echo", LONG_NUMBERS), "INFO");
+    expect(line).toBe(`1234567890123456789 ${LONG_NUMBERS}`);
+    expect(stdin).toContain(`"payload":${LONG_NUMBERS},`);
   });
 
   it("passes a payload unchanged, in variables and on standard input, and keeps the worker's key back", async () => {
@@ -106,17 +135,46 @@ describe("shell", () => {
     await eventually(() => !pids.some(isRunning));
   });
 
-  (process.getuid?.() === 0 ? it : it.skip)(
-    "runs as another user, who sees none of the worker's variables",
-    async () => {
-      await serve(
-        { who: { shell: { command: 'echo "$(id -un) $LOGNAME [$OUTER]"', user: "nobody", cwd: "/" } } },
-        {},
-        { OUTER: "x" },
-      );
-      expect((await attempt("who")).output.lastLine).toBe("nobody nobody []");
-    },
-  );
+  it("ends its commands when the worker itself is killed, but not what an earlier one left behind", async () => {
+    const worker = await serve({
+      family: { shell: FAMILY },
+      daemon: { shell: "sleep 600 > /dev/null 2>&1 & echo $!" },
+    });
+    const daemon = (await attempt("daemon")).output.lastLine;
+    afterTest(() => void process.kill(Number(daemon)));
+    const [, pids] = await startFamily();
+    await worker.kill("SIGKILL");
+    await eventually(() => !pids.some(isRunning));
+    expect(isRunning(daemon)).toBe(true);
+  });
+
+  const asRoot = process.getuid?.() === 0 ? it : it.skip;
+
+  asRoot("runs a system crontab's line for a user who has no home", async () => {
+    gateway = await startGateway();
+    const crontab = writeFile('0 13 * * * nobody echo "$(id -un) $(pwd)" > /dev/stdout\n', "crontab");
+    await serveFile(gateway, writeFile(importCrontab(crontab, { app: "shop", timezone: "UTC", system: true }).yaml));
+    await gateway.clock.advance(3600 * SECOND);
+    expect((await afterAttempt(gateway, "task_1", "output")).output.lastLine).toBe("nobody /");
+  });
+
+  asRoot("gives another user's command all of that user's groups", async () => {
+    const id = writeFile("#!/bin/sh\necho 65534 4242\n", "id");
+    chmodSync(id, 0o755);
+    const command = 'echo "$(/usr/bin/id -un) $(/usr/bin/id -G)" > /dev/stdout';
+    const PATH = `${path.dirname(id)}:${process.env.PATH}`;
+    await serve({ who: { shell: { command, user: "nobody", cwd: "/" } } }, {}, { PATH });
+    expect((await attempt("who")).output.lastLine).toBe("nobody 65534 4242");
+  });
+
+  asRoot("runs as another user, who sees none of the worker's variables", async () => {
+    await serve(
+      { who: { shell: { command: 'echo "$(id -un) $LOGNAME [$OUTER]"', user: "nobody", cwd: "/" } } },
+      {},
+      { OUTER: "x" },
+    );
+    expect((await attempt("who")).output.lastLine).toBe("nobody nobody []");
+  });
 
   it("runs an imported line as cron would, on the days when both day fields match", async () => {
     gateway = await startGateway();
@@ -173,7 +231,7 @@ describe("http", () => {
     expect(JSON.parse(whole!.body)).toMatchObject({ job: "whole", attempt: 1, payload });
   });
 
-  it("succeeds however deep a reply's JSON is, and rounds none of its whole numbers", async () => {
+  it("succeeds however deep a reply's JSON is, and rounds none of its numbers", async () => {
     const receiver = await startReceiver();
     await serve({ call: { http: receiver.url } });
     const bodyFor = async (json: string) => {
@@ -181,9 +239,32 @@ describe("http", () => {
       return (await attempt("call")).output?.body;
     };
     const nested = (levels: number) => "[".repeat(levels) + "]".repeat(levels);
-    expect(await bodyFor("[9007199254740993, 7, 1.5]")).toEqual(["9007199254740993", 7, 1.5]);
+    expect(await bodyFor("[9007199254740993, 1e400, 7, 1.5]")).toEqual(["9007199254740993", "1e400", 7, 1.5]);
     expect(await bodyFor(nested(63))).toEqual(JSON.parse(nested(63)));
     expect(await bodyFor(nested(64))).toBe(nested(64));
+  });
+
+  it("sends every digit of a long number", async () => {
+    const receiver = await startReceiver();
+    await serve({ call: { http: receiver.url } });
+    await attemptWithJson("call", LONG_NUMBERS);
+    expect(receiver.requests[0]!.body).toBe(LONG_NUMBERS);
+  });
+
+  it("reads a reply in the charset that it declares", async () => {
+    const receiver = await startReceiver();
+    await serve({ call: { http: receiver.url } });
+    for (const [type, hex, body] of [
+      ["text/plain; charset=ISO-8859-1", "636166e9", "café"],
+      ['text/plain;Charset="windows-1252"', "80", "€"],
+      ["application/json; charset=gbk", "5b22b6a9b5a5225d", ["订单"]],
+      ["application/json", "efbbbf5b315d", [1]],
+      ["text/plain; charset=unheard-of", "c3a9", "é"],
+      ["text/plain", "e8aea2".repeat(20_000), "订".repeat(10_922)],
+    ] as const) {
+      receiver.answer = (response) => response.writeHead(200, { "content-type": type }).end(Buffer.from(hex, "hex"));
+      expect((await attempt("call")).output.body).toEqual(body);
+    }
   });
 
   it("lets the status decide, and waits as long as Retry-After says", async () => {
@@ -200,7 +281,10 @@ describe("http", () => {
     // The worker adds the seconds to its own reading of the gateway's clock, which runs on between heartbeats.
     expect(Math.floor(waitOf(await answered(429, { "retry-after": "7200" })) / (60 * SECOND))).toBe(120);
     expect(waitOf(await answered(503, { "retry-after": new Date(at(DAY)).toUTCString() }))).toBe(DAY);
-    expect(waitOf(await answered(503, { "retry-after": "-1" }))).toBe(60 * SECOND);
+    for (const header of ["-1", "0", "soon 1", new Date(at(-DAY)).toUTCString()])
+      expect(waitOf(await answered(429, { "retry-after": header }))).toBe(60 * SECOND);
+    expect(waitOf(await answered(429, { "retry-after": Date.parse(at(600 * SECOND)) / 1000 }))).toBe(600 * SECOND);
+    expect(Math.floor(waitOf(await answered(429, { "retry-after": "99999999" })) / (60 * SECOND))).toBe(24 * 60);
     expect(await answered(404)).toMatchObject({
       state: "FAILED",
       lastAttempt: { error: { code: "HTTP_404", message: "POST was answered with 404 Not Found: Sorry" } },

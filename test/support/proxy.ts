@@ -22,6 +22,8 @@ export class Proxy {
   readonly calls: ProxiedCall[] = [];
   url = "";
   decide: (call: ProxiedCall) => Fate | Promise<Fate> = () => undefined;
+  /** Given the gateway's reply, returns a status to answer with in its place. */
+  screen: (reply: string) => number | undefined = () => undefined;
 
   constructor(private readonly target: string) {}
 
@@ -51,7 +53,9 @@ export class Proxy {
     const [reply] = await once(onward.on("error", () => {}).end(body), "response");
     const text = await buffer(reply);
     call.reply = JSON.parse(text.toString());
-    if (fate === "drop reply") response.destroy();
+    const status = this.screen(text.toString());
+    if (status) response.writeHead(status).end("<html>From the proxy</html>");
+    else if (fate === "drop reply") response.destroy();
     else if (fate !== "hold reply") response.writeHead(reply.statusCode).end(text);
   }
 }

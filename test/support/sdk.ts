@@ -43,6 +43,15 @@ export function heldHandler() {
 export const readTask = (gateway: Client, id: string, fields: string): Promise<any> =>
   gateway.one(`query ($id: ID!) { task(id: $id) { ${fields} } }`, { id });
 
+/** Enqueues a payload that is JSON text already, so that no number is rounded on the way. */
+export async function enqueueJson({ url, key }: Client, job: string, json: string): Promise<string> {
+  const query = `mutation ($payload: JSON) { enqueueTasks(app: "${APP}", job: "${job}", tasks: [{ payload: $payload }]) { id } }`;
+  const headers = { "content-type": "application/json", authorization: `Bearer ${key}` };
+  const body = `{"query":${JSON.stringify(query)},"variables":{"payload":${json}}}`;
+  const reply: any = await (await fetch(url, { method: "POST", headers, body })).json();
+  return reply.data.enqueueTasks[0].id;
+}
+
 /** Waits until a task has had an attempt and is no longer running, and reads it. */
 export async function afterAttempt(gateway: Client, id: string, fields: string): Promise<any> {
   await eventually(async () => {

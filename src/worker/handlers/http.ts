@@ -1,7 +1,11 @@
 import http from "node:http";
 import https from "node:https";
+import { MIMEType } from "node:util";
 import type { Handler, TaskContext } from "../context";
+import { jsonText, parseJson } from "../json";
+import { LeaseContext } from "../lease-context";
 import { TaskFailure } from "../task-failure";
+import { readRetryAfter } from "./retry-after";
 import { startOf, taskDocument } from "./task-data";
 
 export interface HttpSettings {
@@ -21,10 +25,11 @@ const QUOTED_LENGTH = 500;
 const PASSING_STATUSES = [408, 425, 429];
 
 function bodyOf({ body, send }: HttpSettings, method: string, task: TaskContext): string | undefined {
-  if (body !== undefined) return typeof body === "string" ? body : JSON.stringify(body);
+  if (body !== undefined) return typeof body === "string" ? body : jsonText(body);
   if (send === "NOTHING" || (send === undefined && ["GET", "HEAD"].includes(method))) return undefined;
   if (send === "TASK") return taskDocument(task);
-  return JSON.stringify(task.messages.length > 0 ? task.messages.map(({ payload }) => payload) : (task.payload ?? {}));
+  const { payload, messages } = LeaseContext.exactContents(task);
+  return jsonText(messages.length > 0 ? messages.map((message) => message.payload) : (payload ?? {}));
 }
 
 function headersOf(settings: HttpSettings, task: TaskContext, body: string | undefined): http.OutgoingHttpHeaders {
@@ -44,11 +49,21 @@ function headersOf(settings: HttpSettings, task: TaskContext, body: string | und
   };
 }
 
+/** The endpoint has done its work by now, so a charset that is missing or unknown is no error, and means UTF-8. */
+function decoderFor(contentType = "") {
+  try {
+    return new TextDecoder(new MIMEType(contentType).params.get("charset") ?? undefined);
+  } catch {
+    return new TextDecoder();
+  }
+}
+
 /** Reads a reply to its end, so that a slow endpoint finishes its work, and keeps the start of it. */
 async function readStart(reply: http.IncomingMessage): Promise<string> {
   let kept = Buffer.alloc(0);
   for await (const chunk of reply) if (kept.length < REPLY_BYTES) kept = Buffer.concat([kept, chunk as Buffer]);
-  return kept.toString("utf8", 0, REPLY_BYTES);
+  // As a stream, a character that the limit cuts in two is left out.
+  return decoderFor(reply.headers["content-type"]).decode(kept.subarray(0, REPLY_BYTES), { stream: true });
 }
 
 const fits = (value: unknown, levels: number): boolean =>
@@ -56,27 +71,14 @@ const fits = (value: unknown, levels: number): boolean =>
   value === null ||
   (levels > 0 && Object.values(value).every((inner) => fits(inner, levels - 1)));
 
-/** A long id stays text, since a later step would otherwise get another number. */
-const unrounded = (json: string) =>
-  json.replace(/"(?:[^"\\]|\\.)*"?|-?\d[\d.eE+-]*/g, (token) =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
-  );
-
 function parsed(text: string, type = ""): unknown {
   if (!/\bjson\b/i.test(type)) return text;
   try {
-    const value: unknown = JSON.parse(unrounded(text));
+    const value = parseJson(text);
     return fits(value, REPLY_DEPTH) ? value : text;
   } catch {
     return text;
   }
-}
-
-/** Seconds, or an HTTP date, which is in GMT even in the old form that does not say so. */
-function retryAfterOf(header = ""): number | Date | undefined {
-  if (/^\d+(\.\d+)?$/.test(header)) return Number(header);
-  const time = /^[a-z]{3}/i.test(header) ? Date.parse(header.replace(/( GMT)?$/, " GMT")) : NaN;
-  return Number.isNaN(time) ? undefined : new Date(time);
 }
 
 /** Sends a request. Its errors never repeat the URL or a header, which may hold secrets. */
@@ -99,11 +101,11 @@ export function httpHandler(settings: HttpSettings): Handler {
     if (success?.includes(status) ?? (status >= 200 && status < 300))
       return { status, body: parsed(text, reply.headers["content-type"]) };
 
-    const retryAfter = retryAfterOf(reply.headers["retry-after"]);
+    const retryAfter = readRetryAfter(reply.headers["retry-after"], LeaseContext.gatewayTime(task));
     throw new TaskFailure(text.trim() === "" ? `${answer}.` : `${answer}: ${text.trim().slice(0, QUOTED_LENGTH)}`, {
       code: `HTTP_${status}`,
       retryable: status >= 500 || PASSING_STATUSES.includes(status) || retryAfter !== undefined,
-      retryAfter,
+      retryAfter: retryAfter ?? undefined,
     });
   };
 }

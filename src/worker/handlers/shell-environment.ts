@@ -1,31 +1,12 @@
-import { execFileSync } from "node:child_process";
 import type { TaskContext } from "../context";
+import { jsonText, LongNumber } from "../json";
+import { LeaseContext } from "../lease-context";
+import type { Account } from "./account";
 import { startOf } from "./task-data";
 
 /** Linux takes 128 KB for one variable, and some systems little more for all of them. */
 const VARIABLE_BYTES = 100 * 1024;
 const TOTAL_BYTES = 400 * 1024;
-
-export interface Account {
-  name: string;
-  uid: number;
-  gid: number;
-  home: string;
-}
-
-/** Another user's account, or null if the name is this process's own. */
-export function otherAccount(name: string): Account | null {
-  let entry: string;
-  try {
-    entry = execFileSync("getent", ["passwd", "--", name], { encoding: "utf8" });
-  } catch {
-    throw new Error(`getent knows no user "${name}" on this machine. Check the name.`);
-  }
-  const [, , uid, gid, , home = "/"] = entry.split(":");
-  if (Number(uid) === process.getuid?.()) return null;
-  if (process.getuid?.() === 0) return { name, uid: Number(uid), gid: Number(gid), home };
-  throw new Error(`only root can run a command as "${name}". Run the worker as root or as that user.`);
-}
 
 /** The worker's own variables, less its keys. Another user gets none that could hold a secret. */
 export function inheritedVariables(account: Account | null): NodeJS.ProcessEnv {
@@ -35,14 +16,16 @@ export function inheritedVariables(account: Account | null): NodeJS.ProcessEnv {
 }
 
 function paramsOf(payload: unknown): [name: string, value: string][] {
-  if (typeof payload !== "object" || payload === null || Array.isArray(payload)) return [];
+  if (typeof payload !== "object" || payload === null || Array.isArray(payload) || payload instanceof LongNumber)
+    return [];
   return Object.entries(payload)
     .filter(([name, value]) => /^\w+$/.test(name) && value !== null)
-    .map(([name, value]) => [`PARAM_${name}`, typeof value === "string" ? value : JSON.stringify(value)]);
+    .map(([name, value]) => [`PARAM_${name}`, typeof value === "string" ? value : jsonText(value)]);
 }
 
 /** A task as variables. All begin with TICKGATE_, so that no payload can set PATH or LD_PRELOAD. */
 export function taskVariables(task: TaskContext): Record<string, string> {
+  const { payload } = LeaseContext.exactContents(task);
   const facts = {
     TASK_ID: task.taskId,
     TASK_KEY: task.key,
@@ -52,11 +35,11 @@ export function taskVariables(task: TaskContext): Record<string, string> {
     STEP: task.step,
     DT: startOf(task)?.toISOString(),
     END: task.dataEnd?.toISOString(),
-    PAYLOAD: JSON.stringify(task.payload ?? null),
+    PAYLOAD: jsonText(payload ?? null),
   };
   const variables: Record<string, string> = {};
   let room = TOTAL_BYTES;
-  for (const [name, value] of [...Object.entries(facts), ...paramsOf(task.payload)]) {
+  for (const [name, value] of [...Object.entries(facts), ...paramsOf(payload)]) {
     if (value == null) continue;
     const bytes = Buffer.byteLength(`TICKGATE_${name}=${value}`);
     if (bytes > Math.min(room, VARIABLE_BYTES) || value.includes("\0")) {

@@ -1,12 +1,14 @@
-import { spawn } from "node:child_process";
+import type { SpawnOptions } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import type { Readable } from "node:stream";
 import type { Handler } from "../context";
-import { TaskFailure, TEXT_LENGTH } from "../task-failure";
+import { TaskFailure } from "../task-failure";
+import { type Account, otherAccount } from "./account";
+import { logLines } from "./log-lines";
+import { type Program, spawnOnPipes } from "./pipes";
 import { OWN_GROUP, superviseGroup } from "./process-group";
-import { inheritedVariables, otherAccount, taskVariables } from "./shell-environment";
+import { inheritedVariables, taskVariables } from "./shell-environment";
 import { taskDocument } from "./task-data";
 
 export interface ShellSettings {
@@ -19,54 +21,37 @@ export interface ShellSettings {
   killAfterSeconds?: number;
 }
 
-/** Logs a stream line by line, and keeps the last that is not blank. An endless line is cut, so it takes no memory. */
-function logLines(stream: Readable, log: (line: string) => void): { last: string | null } {
-  const seen: { last: string | null } = { last: null };
-  const emit = (text: string) => {
-    const line = text.slice(0, TEXT_LENGTH).replace(/\r$/, "");
-    if (line.trim() !== "") seen.last = line;
-    log(line);
-  };
-  let pending = "";
-  stream.setEncoding("utf8").on("data", (chunk: string) => {
-    const lines = (pending + chunk).split("\n");
-    pending = lines.pop()!.slice(0, TEXT_LENGTH);
-    lines.forEach(emit);
-  });
-  stream.on("end", () => pending !== "" && emit(pending));
-  return seen;
+function programOf({ command, interpreter }: ShellSettings, account: Account | null, options: SpawnOptions): Program {
+  const owner = account ? { uid: account.uid, gid: account.gid } : undefined;
+  const [launcher, ...args] = account?.launcher ?? [];
+  if (launcher) return { file: launcher, args: [...args, interpreter ?? "/bin/sh", "-c", command], options, owner };
+  return { file: command, args: [], options: { ...options, ...owner, shell: interpreter ?? true }, owner };
 }
 
 /** Runs a command. `folder` is where a relative `cwd` starts. */
 export function shellHandler(settings: ShellSettings, folder: string): Handler {
-  const { command, interpreter, killAfterSeconds = 5 } = settings;
+  const { killAfterSeconds = 5 } = settings;
   const account = settings.user === undefined ? null : otherAccount(settings.user);
-  const cwd = path.resolve(
+  const wanted = path.resolve(
     folder,
     (settings.cwd ?? ".").replace(/^~(?=\/|$)/, () => account?.home ?? homedir()),
   );
   const env = { ...inheritedVariables(account), ...settings.env };
 
   return async (task) => {
-    // Node would blame the shell for a folder that is missing.
-    if (!existsSync(cwd)) throw new TaskFailure(`The folder ${cwd} does not exist.`, { code: "ENOENT" });
-    const child = spawn(command, {
-      ...OWN_GROUP,
-      shell: interpreter ?? true,
-      cwd,
-      env: { ...env, ...taskVariables(task) },
-      uid: account?.uid,
-      gid: account?.gid,
-    });
-    const ended = superviseGroup(child, task.signal, killAfterSeconds * 1000);
-    // One that could not be started may have no streams either.
-    if (child.pid === undefined) await ended;
-    task.pid(child.pid);
-    const [stdout, stderr] = [logLines(child.stdout, task.log.info), logLines(child.stderr, task.log.warn)];
+    const exists = existsSync(wanted);
+    // Node would blame the shell for a folder that is missing. A user such as nobody has no home, and cron runs it.
+    if (!exists && settings.cwd !== "~")
+      throw new TaskFailure(`The folder ${wanted} does not exist.`, { code: "ENOENT" });
+    const options = { ...OWN_GROUP, cwd: exists ? wanted : "/", env: { ...env, ...taskVariables(task) } };
+    const piped = await spawnOnPipes(programOf(settings, account, options));
+    const [stdout, stderr] = [logLines(piped.stdout, task.log.info), logLines(piped.stderr, task.log.warn)];
+    const ended = superviseGroup(piped.child, task.signal, killAfterSeconds * 1000, [piped.stdout, piped.stderr]);
+    task.pid(piped.child.pid);
     // Most commands never read it.
-    child.stdin.on("error", () => {}).end(settings.stdin ?? `${taskDocument(task)}\n`);
+    piped.stdin.on("error", () => {}).end(settings.stdin ?? `${taskDocument(task)}\n`);
 
-    const { code, signal } = await ended;
+    const { code, signal } = await ended.finally(() => piped.stdin.destroy());
     if (code === 0) return { lastLine: stdout.last };
     const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
     const ending = stderr.last === null ? "." : `: ${stderr.last}`;

@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+
+/** A JSON number that a double cannot hold, such as 1234567890123456789 or 1e400, as it was written. */
+export class LongNumber {
+  constructor(readonly text: string) {}
+}
+
+/** Begins a string that stands in for a number. It never leaves this file, so no user's text can hold it. */
+const MARK = randomUUID();
+const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
+
+// A double holds any number that has neither 16 digits nor an exponent of three.
+const MAYBE_LONG = new RegExp(`${"[\\d.]".repeat(16)}|\\d[eE][+-]?\\d{3,}(?![^\\s,\\]}])`);
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** The digits with which C and others print a double in full. */
+const DOUBLE_DIGITS = 17;
+
+const isWhole = (text: string) => /^-?\d+$/.test(text);
+const significant = (text: string) => /[1-9](\d*[1-9])?/.exec(text.replace(/e.*|\./gi, ""))?.[0];
+
+/** A whole number past 2^53 never fits, so that an id's type does not depend on its last digits. */
+function fitsDouble(text: string): boolean {
+  const double = Number(text);
+  if (isWhole(text)) return Number.isSafeInteger(double);
+  return String(double) === text || (Number.isFinite(double) && significant(String(double)) === significant(text));
+}
+
+function handlerForm({ text }: LongNumber): string | number {
+  const double = Number(text);
+  // 0.10000000000000001 is how some languages write the double 0.1.
+  const isDouble = Number.isFinite(double) && significant(double.toPrecision(DOUBLE_DIGITS)) === significant(text);
+  return isDouble && !isWhole(text) ? double : text;
+}
+
+/** JSON.parse that gives a LongNumber for each number that a double cannot hold. */
+export function parseExact(json: string): unknown {
+  const rounded: unknown = JSON.parse(json);
+  if (!MAYBE_LONG.test(json)) return rounded;
+  const marked = json.replace(STRING_OR_NUMBER, (token) =>
+    token.startsWith('"') || fitsDouble(token) ? token : `"${MARK}${token}"`,
+  );
+  if (marked.length === json.length) return rounded;
+  return JSON.parse(marked, (_, value: unknown) =>
+    typeof value === "string" && value.startsWith(MARK) ? new LongNumber(value.slice(MARK.length)) : value,
+  );
+}
+
+/** Puts text in the place of each LongNumber. What holds none is returned itself, and not as a copy. */
+export function withNumbersAsText<Data>(data: Data): Data {
+  if (typeof data !== "object" || data === null) return data;
+  if (data instanceof LongNumber) return handlerForm(data) as Data;
+  let copy: Data | undefined;
+  for (const key of (Array.isArray(data) ? data.keys() : Object.keys(data)) as Iterable<keyof Data>) {
+    const value = withNumbersAsText(data[key]);
+    if (value !== data[key])
+      (copy ??= (Array.isArray(data) ? [...(data as unknown[])] : { ...data }) as Data)[key] = value;
+  }
+  return copy ?? data;
+}
+
+/** JSON.parse that gives text for each number that a double cannot hold. */
+export const parseJson = (json: string): unknown => withNumbersAsText(parseExact(json));
+
+/** JSON.stringify that writes a BigInt or a LongNumber as a number. */
+export function jsonText(data: unknown): string {
+  let marks = 0;
+  const json = JSON.stringify(data, (_, value: unknown) => {
+    if (typeof value !== "bigint" && !(value instanceof LongNumber)) return value;
+    marks++;
+    return MARK + (typeof value === "bigint" ? String(value) : value.text);
+  });
+  return marks === 0 ? json : json.replace(MARKED, "$1");
+}
