@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { CancelTimer, Clock } from "../rules/clock";
+import { monotonicOf, type CancelTimer, type Clock } from "../rules/clock";
 import { SECOND } from "../rules/durations";
 
 const PAUSE_AFTER_ERROR = SECOND / 2;
@@ -11,8 +11,13 @@ export interface DutySpec {
   every: number;
 }
 
-/** One recurring piece of the gateway's own work. It sleeps until it is due, or is woken for an earlier time. */
+/**
+ * One recurring piece of the gateway's own work. It sleeps until it is due, or is woken for an earlier time.
+ * It sleeps by the monotonic clock, so a clock that is set back cannot make it oversleep.
+ */
 export class Duty {
+  private readonly monotonic: Clock;
+  /** By the monotonic clock. */
   private wakeAt = Infinity;
   private cancel: CancelTimer | null = null;
   private running: Promise<void> | null = null;
@@ -22,33 +27,43 @@ export class Duty {
     private readonly clock: Clock,
     private readonly spec: DutySpec,
     private readonly onError: (error: unknown) => void,
-  ) {}
+  ) {
+    this.monotonic = monotonicOf(clock);
+  }
 
   wake(at: number): void {
-    if (this.stopped || at >= this.wakeAt) return;
-    this.wakeAt = at;
+    this.sleepUntil(this.toMonotonic(at));
+  }
+
+  private toMonotonic(time: number): number {
+    return this.monotonic.now() + (time - this.clock.now());
+  }
+
+  private sleepUntil(wakeAt: number): void {
+    if (this.stopped || wakeAt >= this.wakeAt) return;
+    this.wakeAt = wakeAt;
     if (this.running) return;
     this.cancel?.();
-    this.cancel = this.clock.at(at, () => (this.running = this.run()));
+    this.cancel = this.monotonic.at(wakeAt, () => (this.running = this.run()));
   }
 
   private async run(): Promise<void> {
     let next: number;
     do {
       this.wakeAt = Infinity;
-      const began = this.clock.now();
+      const began = this.monotonic.now();
       try {
-        next = Math.min((await this.spec.work()) ?? Infinity, began + this.spec.every);
+        next = Math.min(this.toMonotonic((await this.spec.work()) ?? Infinity), began + this.spec.every);
       } catch (error) {
         if (!this.stopped) this.onError(error);
-        next = this.clock.now() + PAUSE_AFTER_ERROR;
+        next = this.monotonic.now() + PAUSE_AFTER_ERROR;
       }
       await setImmediate();
       next = Math.min(next, this.wakeAt);
-    } while (next <= this.clock.now() && !this.stopped);
+    } while (next <= this.monotonic.now() && !this.stopped);
     this.running = null;
     this.wakeAt = Infinity;
-    this.wake(next);
+    this.sleepUntil(next);
   }
 
   async stop(): Promise<void> {

@@ -1,8 +1,7 @@
 import type { Clock } from "../rules/clock";
 import { MINUTE } from "../rules/durations";
 
-/** A clock that reads the database's time and waits with the process's timers. */
-export function runningClock(now: () => number): Clock {
+function withTimers(now: () => number): Clock {
   return {
     now,
     at(time, callback) {
@@ -11,11 +10,16 @@ export function runningClock(now: () => number): Clock {
       const wait = () => {
         timer = setTimeout(
           () => (now() < time ? wait() : void callback()),
-          Math.min(Math.max(time - now(), 0), MINUTE),
+          Math.min(Math.max(Math.ceil(time - now()), 0), MINUTE),
         );
       };
       wait();
       return () => clearTimeout(timer);
     },
   };
+}
+
+/** A clock that reads the database's time and waits with the process's timers. */
+export function runningClock(now: () => number): Clock {
+  return { ...withTimers(now), monotonic: withTimers(() => performance.now()) };
 }

@@ -2,13 +2,19 @@ import { setImmediate } from "node:timers/promises";
 import type { CancelTimer, Clock } from "../rules/clock";
 
 interface Timer {
-  time: number;
+  /** How long until it is due. */
+  left(): number;
   callback: () => void | Promise<void>;
 }
 
 /** A clock for tests, which moves only when told to. Several gateways may share one. */
 export class FakeClock implements Clock {
+  readonly monotonic: Clock = {
+    now: () => this.passed,
+    at: (time, callback) => this.add({ left: () => time - this.passed, callback }),
+  };
   private time: number;
+  private passed = 0;
   private readonly timers = new Set<Timer>();
   private readonly running = new Set<Promise<void>>();
 
@@ -21,15 +27,18 @@ export class FakeClock implements Clock {
   }
 
   at(time: number, callback: Timer["callback"]): CancelTimer {
-    const timer = { time, callback };
+    return this.add({ left: () => time - this.time, callback });
+  }
+
+  private add(timer: Timer): CancelTimer {
     this.timers.add(timer);
-    if (time <= this.time) void setImmediate().then(() => this.fireDue());
+    if (timer.left() <= 0) void setImmediate().then(() => this.fireDue());
     return () => this.timers.delete(timer);
   }
 
   private fireDue(): void {
-    for (const timer of [...this.timers].sort((a, b) => a.time - b.time)) {
-      if (timer.time > this.time || !this.timers.delete(timer)) continue;
+    for (const timer of [...this.timers].sort((a, b) => a.left() - b.left())) {
+      if (timer.left() > 0 || !this.timers.delete(timer)) continue;
       const work: Promise<void> = Promise.resolve(timer.callback()).finally(() => this.running.delete(work));
       this.running.add(work);
     }
@@ -45,15 +54,24 @@ export class FakeClock implements Clock {
    * give `step` to pass through the time in stretches of that many milliseconds instead.
    */
   async advance(milliseconds: number, { step = milliseconds } = {}): Promise<void> {
-    const end = this.time + milliseconds;
+    const end = this.passed + milliseconds;
     await this.settle();
-    while (this.time < end) {
-      this.time = Math.min(this.time + Math.max(step, 1), end);
+    while (this.passed < end) {
+      const stretch = Math.min(Math.max(step, 1), end - this.passed);
+      this.passed += stretch;
+      this.time += stretch;
       await this.settle();
     }
   }
 
   advanceTo(time: Date | string | number, options?: { step?: number }): Promise<void> {
     return this.advance(new Date(time).getTime() - this.time, options);
+  }
+
+  /** Sets the clock ahead or back while no time passes, as a fault or a correction does, and settles. */
+  async setBy(milliseconds: number): Promise<void> {
+    await this.settle();
+    this.time += milliseconds;
+    await this.settle();
   }
 }

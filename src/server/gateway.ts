@@ -94,6 +94,8 @@ export async function createGateway({
     steps.push(() => server.close().closeAllConnections());
     const db = await Database.open(settings.database, { clock, onStatement });
     steps.push(() => db.close());
+    for (const warning of db.warnings) logger.warn(warning);
+    db.availability.on("clockJump", (by) => logger.warn({ seconds: by / 1000 }, "The clock has jumped"));
 
     const name = settings.name ?? `${hostname()}:${port}`;
     const store = new Store(db, await registerGateway(db, name, VERSION));

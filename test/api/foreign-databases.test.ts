@@ -13,7 +13,7 @@ async function refusalOf({ url }: TestDatabase): Promise<string> {
     (gateway) => gateway.close().then(() => ({ message: "It started." })),
     (error) => error,
   );
-  expect(statements.filter((text) => !/^\s*(SELECT|DO RELEASE_LOCK)/.test(text))).toEqual([]);
+  expect(statements.filter((text) => !/^\s*(SELECT|DO RELEASE_LOCK|SET lock_wait_timeout)/.test(text))).toEqual([]);
   expect(bytes() === before).toBe(true);
   return message;
 }

@@ -4,6 +4,7 @@ const { mkdtempSync, rmSync } = require("node:fs");
 const net = require("node:net");
 const os = require("node:os");
 const path = require("node:path");
+const { createConnection } = require("mysql2/promise");
 const { findOnPath } = require("./engines.js");
 
 async function freePort() {
@@ -29,12 +30,16 @@ function untilReady(child) {
  * Starts a private MariaDB or MySQL on a free loopback port, in a temporary folder.
  * Its zone and default charset are awkward on purpose, so that code which leans on either fails.
  */
-async function startMysqlServer(extraFlags = []) {
+async function startMysqlServer(extraFlags = [], { accountForRoot = "root" } = {}) {
   const program = findOnPath("mariadbd", "mysqld");
   const isMariadb = /mariadb/i.test(execFileSync(program, ["--version"], { encoding: "utf8" }));
   const folder = mkdtempSync(path.join(os.tmpdir(), "tickgate-mysql-"));
   const port = await freePort();
-  const base = ["--no-defaults", `--datadir=${folder}/data`, ...(process.getuid?.() === 0 ? ["--user=root"] : [])];
+  const base = ["--no-defaults", `--datadir=${folder}/data`];
+  if (process.getuid?.() === 0) {
+    execFileSync("chown", [accountForRoot, folder]);
+    base.push(`--user=${accountForRoot}`);
+  }
   if (isMariadb) {
     const installer = findOnPath("mariadb-install-db", "mysql_install_db");
     execFileSync(installer, [...base, "--auth-root-authentication-method=normal", "--skip-test-db"], { stdio: "pipe" });
@@ -57,6 +62,18 @@ async function startMysqlServer(extraFlags = []) {
   const server = {
     url: `mysql://root@127.0.0.1:${port}`,
     port,
+    isMariadb,
+    /** Runs statements as root, on a connection that lasts just as long. Returns the rows of the last. */
+    async query(...statements) {
+      const connection = await createConnection({ socketPath: `${folder}/socket`, user: "root", decimalNumbers: true });
+      try {
+        let rows;
+        for (const statement of statements) [rows] = await connection.query(statement);
+        return rows;
+      } finally {
+        await connection.end();
+      }
+    },
     get pid() {
       return child.pid;
     },

@@ -1,123 +1,109 @@
-import type { Socket } from "node:net";
-import type { DataSource, QueryRunner } from "typeorm";
-import { SECOND } from "../../rules/durations";
-import { badInput } from "../../rules/refusal";
+import { setTimeout } from "node:timers/promises";
+import { format } from "mysql2";
+import { QueryFailedError, type DataSource, type QueryRunner } from "typeorm";
+import { Refusal } from "../../rules/refusal";
 import type { Connector, Work } from "../connector";
-import { within } from "../deadline";
 import type { MysqlLocation } from "../location";
+import { DISCONNECTED, READ_ONLY, type Trouble } from "../trouble";
 import { mysqlDialect } from "./dialect";
+import { LOCK_WAIT_SECONDS, Pool } from "./pool";
 import { Probe } from "./probe";
+import { checkServer, PACKET_ADVICE, type Server } from "./server-settings";
+import { PACKET_TOO_LARGE, troubleOf } from "./trouble";
 
-// The timeouts bound how long a frozen gateway can hold locks. The SQL mode must not have NO_BACKSLASH_ESCAPES,
-// under which the driver's escaping would be wrong.
-const SESSION = [
-  "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-  `SET SESSION innodb_lock_wait_timeout = 3, wait_timeout = 5, net_read_timeout = 5, net_write_timeout = 5,
-     auto_increment_increment = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'`,
-];
 const MIGRATION_LOCK = "CONCAT('tickgate.', LEFT(DATABASE(), 50))";
+const MIGRATION_WAIT_SECONDS = 3600;
+/** Every refused write asks for a pulse, and on a read-only server each pulse is a new login. */
+const READ_ONLY_PAUSE_MS = 100;
 
-async function checkVersion(runner: QueryRunner): Promise<void> {
-  const [{ version }] = (await runner.query("SELECT VERSION() AS version")) as [{ version: string }];
-  if (version.localeCompare(/mariadb/i.test(version) ? "10.6" : "8.0.17", "en", { numeric: true }) < 0) {
-    throw badInput(
-      "database",
-      `the server is version ${version}. Tickgate needs MySQL 8.0.17 or MariaDB 10.6, or later.`,
-    );
+async function withMigrationLock<T>(runner: QueryRunner, work: Work<T>): Promise<T> {
+  const [{ held }] = (await runner.query(`SELECT GET_LOCK(${MIGRATION_LOCK}, ${MIGRATION_WAIT_SECONDS}) AS held`)) as [
+    { held: number },
+  ];
+  if (held !== 1) throw new Error("another gateway has been migrating it for an hour");
+  try {
+    // A change to a table waits for every transaction that has read it, a running dump's included.
+    await runner.query(`SET lock_wait_timeout = ${MIGRATION_WAIT_SECONDS}`);
+    return await work(runner);
+  } finally {
+    // A connection that is gone has let go of the lock.
+    await runner.query(`DO RELEASE_LOCK(${MIGRATION_LOCK})`).catch(() => undefined);
+    await runner.query(`SET lock_wait_timeout = ${LOCK_WAIT_SECONDS}`).catch(() => undefined);
   }
 }
 
-export async function connectMysql(location: MysqlLocation, dataSource: DataSource): Promise<Connector> {
-  const probe = new Probe(location);
-  const sockets = new Set<Socket>();
-  /** The way to refuse each call that waits for one of the pool's connections. */
-  const waiting = new Set<(outage: Error) => void>();
-  let outage: Error | null = null;
+/** The server hangs up on a statement that is too long, often before its reason has been read. */
+function wasTooLong({ query, parameters, driverError }: QueryFailedError, { packetBytes }: Server): boolean {
+  if ((driverError as { errno?: number }).errno === PACKET_TOO_LARGE) return true;
+  return troubleOf(driverError) === DISCONNECTED && Buffer.byteLength(format(query, parameters as [])) > packetBytes;
+}
 
-  /** Sets a connection's session up on its first use. These statements are no part of any operation's work. */
-  async function prepare(runner: QueryRunner): Promise<void> {
-    const connection = (await runner.connect()) as {
-      stream: Socket;
-      promise(): { query(text: string): Promise<unknown> };
-    };
-    const socket = connection.stream;
-    if (sockets.has(socket)) return;
-    sockets.add(socket.once("close", () => sockets.delete(socket)));
-    try {
-      for (const statement of SESSION) await connection.promise().query(statement);
-    } catch (error) {
-      socket.destroy(error as Error);
-      throw error;
-    }
-  }
+function connectorFor(dataSource: DataSource, server: Server, probe: Probe, pool: Pool): Connector {
+  const tables = dataSource.entityMetadatas.map((entity) => entity.tableName);
+  let wasReadOnly = false;
 
   async function use<T>(work: Work<T>): Promise<T> {
-    if (outage) throw outage;
-    const runner = dataSource.createQueryRunner();
-    const prepared = prepare(runner);
     try {
-      await new Promise((resolve, reject) => {
-        waiting.add(reject);
-        prepared.finally(() => waiting.delete(reject)).then(resolve, reject);
-      });
+      return await pool.use(work);
     } catch (error) {
-      // The pool may hand the connection over long after the call was refused.
-      void prepared.catch(() => undefined).then(() => runner.release());
-      throw error;
-    }
-    try {
-      return await work(runner);
-    } finally {
-      await runner.release();
+      if (!(error instanceof QueryFailedError)) throw error;
+      const failed = error as QueryFailedError;
+      if (troubleOf(failed.driverError) === READ_ONLY) pool.retire();
+      if (!wasTooLong(failed, server)) throw error;
+      const reason = `This is too large for the database, and nothing was saved. ${PACKET_ADVICE}.`;
+      throw new Refusal("LIMIT_EXCEEDED", reason);
     }
   }
 
-  const connector: Connector = {
+  async function look(): Promise<Trouble | null> {
+    if (wasReadOnly) await setTimeout(READ_ONLY_PAUSE_MS);
+    const obstacle = (await probe.readState()) ?? (await probe.tryWriting(tables));
+    // Connections that were opened while it was read-only may lead to the old server too.
+    if (obstacle === READ_ONLY || wasReadOnly) pool.retire();
+    wasReadOnly = obstacle === READ_ONLY;
+    if (wasReadOnly) probe.hangUp();
+    return obstacle;
+  }
+
+  return {
     dataSource,
     dialect: mysqlDialect,
+    warnings: server.warnings,
     use,
-    useAlone: (work) =>
-      use(async (runner) => {
-        await checkVersion(runner);
-        const [{ held }] = (await runner.query(`SELECT GET_LOCK(${MIGRATION_LOCK}, 3600) AS held`)) as [
-          { held: number },
-        ];
-        if (held !== 1) throw new Error("another gateway has been migrating it for an hour");
-        try {
-          return await work(runner);
-        } finally {
-          // A connection that is gone has let go of the lock.
-          await runner.query(`DO RELEASE_LOCK(${MIGRATION_LOCK})`).catch(() => undefined);
-        }
-      }),
+    useAlone: (work) => use((runner) => withMigrationLock(runner, work)),
     now: () => probe.now(),
     async pulse() {
       try {
-        // The second try is on a new connection, so that one cut connection is no outage.
-        await probe.sample().catch(() => probe.sample());
-        outage = null;
+        // The second look is on a new connection, so that one that is cut or was left behind is no outage.
+        const first = await look().catch(() => DISCONNECTED);
+        const obstacle = first === DISCONNECTED || first === READ_ONLY ? await look() : first;
+        pool.resume();
+        return obstacle;
       } catch (error) {
-        outage = Object.assign(new Error("The database does not answer", { cause: error }), { fatal: true });
-        // A server that hangs would otherwise hold every call in flight for good.
-        for (const socket of sockets) socket.destroy(outage);
-        for (const refuse of waiting) refuse(outage);
+        const outage = Object.assign(new Error("The database does not answer", { cause: error }), { fatal: true });
+        pool.suspend(outage);
         throw outage;
       }
     },
+    troubleOf,
     async close() {
       probe.close();
-      if (dataSource.isInitialized)
-        await within(SECOND, dataSource.destroy(), () => new Error("The pool does not close")).catch(() => undefined);
-      for (const socket of sockets) socket.destroy();
+      await pool.close();
     },
   };
+}
 
+export async function connectMysql(location: MysqlLocation, dataSource: DataSource): Promise<Connector> {
+  const [probe, pool] = [new Probe(location), new Pool(dataSource)];
   try {
-    await probe.sample();
+    const server = checkServer(await probe.readVariables());
+    const obstacle = await probe.readState();
+    if (obstacle) throw new Error(`it ${obstacle.state}`);
     await dataSource.initialize();
-    return connector;
+    return connectorFor(dataSource, server, probe, pool);
   } catch (error) {
-    await connector.close();
+    probe.close();
+    await pool.close();
     throw error;
   }
 }

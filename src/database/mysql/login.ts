@@ -1,4 +1,5 @@
 import type { MysqlLocation } from "../location";
+import { RIGHTS } from "./trouble";
 
 export function connectionOptions(location: MysqlLocation) {
   const { host, port, socketPath, user, password, database, tls, allowPublicKeyRetrieval } = location;
@@ -17,6 +18,10 @@ const ADVICE: [sign: RegExp, advice: string][] = [
     "the server takes this user's password only over TLS, or under a key that cannot be checked. " +
       "Add ?tls=true to the URL, or ?allowPublicKeyRetrieval=true on a network that you trust",
   ],
+  [/Unknown database/, "there is no such database. Make an empty one with CREATE DATABASE"],
+  [/Access denied .* to database/, `Access denied to this database. Tickgate needs ${RIGHTS} on it`],
+  // MariaDB gives a user who must use TLS, and does not, the same answer as for a wrong password.
+  [/Access denied/, "%s. If the password is right, the server may take only TLS connections, as with ?tls=true"],
   [/does not support secure/, "the server offers no TLS. Turn it on there, or write ?ssl-mode=DISABLED in the URL"],
   [/insecure transport/, "the server takes only TLS connections. Add ?tls=true to the URL"],
   [
@@ -32,5 +37,5 @@ const ADVICE: [sign: RegExp, advice: string][] = [
 
 export function explainLogin(error: Error): Error {
   const [, advice] = ADVICE.find(([sign]) => sign.test(String(error))) ?? [];
-  return advice ? new Error(advice) : error;
+  return advice ? new Error(advice.replace("%s", () => error.message)) : error;
 }

@@ -5,6 +5,7 @@ import type { DataSource } from "typeorm";
 import { conflict } from "../../rules/refusal";
 import type { Connector, Work } from "../connector";
 import { IN_MEMORY, type SqliteLocation } from "../location";
+import { UNWRITABLE } from "../trouble";
 import { sqliteDialect } from "./dialect";
 
 /**
@@ -49,10 +50,15 @@ export async function connectSqlite({ file }: SqliteLocation, dataSource: DataSo
   return {
     dataSource,
     dialect: sqliteDialect,
+    warnings: [],
     use,
     useAlone: use,
     now: () => Date.now(),
-    pulse: () => Promise.resolve(),
+    pulse: () => Promise.resolve(null),
+    troubleOf(error) {
+      const code = String((error as { code?: unknown }).code);
+      return /^SQLITE_(FULL|IOERR|READONLY|BUSY|CANTOPEN|NOMEM)/.test(code) ? UNWRITABLE : null;
+    },
     async close() {
       await use(() => dataSource.destroy());
       holder?.close();
