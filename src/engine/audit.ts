@@ -1,7 +1,7 @@
 import { build } from "../database/session";
 import { AuditEntry, type Node } from "../entities";
 import { slices, weight } from "../rules/budget";
-import type { Json } from "../rules/json";
+import { type Json, jsonText, parseJson } from "../rules/json";
 import { isoTime } from "../rules/text";
 import { createdBy, type Origin } from "./access/caller";
 import type { Tx } from "./tx";
@@ -21,8 +21,8 @@ export function auditEntry(
   values: Partial<Omit<AuditEntry, "detail">>,
   detail: object | null,
 ): AuditEntry {
-  const shown = JSON.stringify(detail, showField);
-  const context = { gateway: tx.gateway.name, traceId: origin?.traceId ?? null, detail: JSON.parse(shown) as Json };
+  const shown = jsonText(detail, showField);
+  const context = { gateway: tx.gateway.name, traceId: origin?.traceId ?? null, detail: parseJson(shown) as Json };
   return build(AuditEntry, { ...createdBy(tx, origin), ...context, ...values });
 }
 
