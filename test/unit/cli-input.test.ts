@@ -43,8 +43,6 @@ describe("a file of payloads", () => {
 
   it.each([
     ["{}\n\n{'a':1}\n", /in.json:3: is not JSON/],
-    ['{}\n{"id":9007199254740993}', /in.json:2: the number 9007199254740993 is too large/],
-    ["[1e999]", /the number 1e999 is too large/],
     ["[1, null]", /in.json, item 2: is missing or null/],
     [`{}\n"${"x".repeat(300_000)}"`, /in.json:2: is 300002 bytes/],
     [Buffer.from("\ufeff{}", "utf16le"), /is not UTF-8 text/],

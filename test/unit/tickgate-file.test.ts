@@ -10,6 +10,7 @@ import { readFile } from "../../src/cli/file/format/read";
 import * as schema from "../../src/cli/file/format/schema";
 import { literal } from "../../src/cli/file/format/variables";
 import { yamlText } from "../../src/cli/file/format/write";
+import { jsonText, numberOf } from "../../src/rules/json";
 import { blocksOf, readPage } from "../support/pages";
 import { writeFile } from "../support/tickgate-file";
 
@@ -35,6 +36,16 @@ function faultIn(...given: Parameters<typeof read>): string {
 }
 
 describe("a file", () => {
+  it.each([
+    ["-001234567890123456789", "-1234567890123456789"],
+    ["-.12345678901234567890", "-0.12345678901234567890"],
+    ["1.e400", "1e400"],
+    ["0xFFFFFFFFFFFFFFFF", "18446744073709551615"],
+    ["[0, 0.0, -007, 00.50, 5., 0o17, 1E3, 007]", '[0,0,-7,0.5,5,15,1000,"007"]'],
+  ])("reads the number %s as the JSON %s", (written, json) => {
+    expect(jsonText(read(job(`payload: ${written}`)).jobs.a.payload)).toBe(json);
+  });
+
   it("gives durations in seconds, and times in the zone of what they belong to", () => {
     const { jobs, schedules } = definitionsOf(read(CLEAN));
     expect(jobs[0]!.input).toMatchObject({ retryDelaySeconds: 90, timeoutSeconds: 7200, quietHours: ["22:00-06:00"] });
@@ -130,6 +141,18 @@ describe("a file", () => {
     );
   });
 
+  it("brings back every digit of any number that was written to it", () => {
+    const number = fc.stringMatching(/^-?(0|[1-9]\d{0,30})(\.\d{1,30})?([eE][+-]?\d{1,4})?$/);
+    fc.assert(
+      fc.property(number, (text) => {
+        const payload = { alone: numberOf(text), listed: [numberOf(text), text] };
+        const file = yamlText({ app: "shop", jobs: { a: { payload } } }, "");
+        expect(jsonText(read(file).jobs.a.payload)).toBe(jsonText(payload));
+      }),
+      { ...SEEDED, numRuns: 100 },
+    );
+  });
+
   it("brings back any duration that was written to it", () => {
     const seconds = fc.oneof(
       fc.nat(1e6),
@@ -167,7 +190,7 @@ describe("a fault", () => {
       job("payload:\n  day: {dt:yyyyMMdd}"),
       '5: jobs.a.payload.day: YAML reads this template as a mapping. Write it in quotes: "{dt:yyyyMMdd}"',
     ],
-    [job("payload: 12345678901234567891"), "4: jobs.a.payload: is a number that JSON cannot hold exactly. Write it in"],
+    [job("payload: -.inf"), "4: jobs.a.payload: is not a number that JSON has. Write it in quotes"],
     [job("payload: { a: ${A} }"), "4: has ${NAME} inside [ ] or { }, where YAML needs it in quotes."],
     [job("payload: ${A:?}"), "4: jobs.a.payload: has a ${ that opens no variable."],
     [job("payload: ${A:-${B}}"), "4: jobs.a.payload: has a ${ that opens no variable."],

@@ -51,6 +51,8 @@ describe("a payload in YAML", () => {
 
   it.each([
     ["token: &x7Yz", "reads as an anchor"],
+    ["color: #ff8800", "begins with #, so YAML reads it as a comment"],
+    ["phone: +4915112345678", "would lose its \\+"],
     ["key: !!binary aGk=", "has the tag !!binary"],
     ["order: !!omap [a: 1]", "has the tag !!omap"],
     ['1: one\n"1": two', "repeats a key"],

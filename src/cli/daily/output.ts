@@ -1,4 +1,5 @@
 import Table from "cli-table3";
+import { jsonText } from "../../rules/json";
 import { plainLine, plainText, print } from "../terminal";
 
 export type Cell = string | number | boolean | null | undefined;
@@ -41,7 +42,7 @@ export function tableOf<Row>(columns: Columns<Row>, rows: Row[], withHeadings = 
 export const sectionOf = <Row>(title: string, columns: Columns<Row>, rows: Row[]): string[] =>
   rows.length === 0 ? [] : [`${title}:\n${tableOf(columns, rows)}`];
 
-export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
+export const printJson = (value: unknown): void => print(jsonText(value, undefined, 2));
 
 /** Prints a command's one result: as JSON for a script, or else as a line for a person. */
 export function printResult({ json }: { json?: boolean }, value: unknown, line: string): void {
@@ -51,7 +52,7 @@ export function printResult({ json }: { json?: boolean }, value: unknown, line: 
 
 /** Prints one of several results: as a line of JSON, or else as a line for a person. */
 export function printItem({ json }: { json?: boolean }, value: unknown, line: string): void {
-  print(json ? JSON.stringify(value) : plainLine(line));
+  print(json ? jsonText(value) : plainLine(line));
 }
 
 /** Prints a JSON array a part at a time, so that a long one takes no memory. */
@@ -60,7 +61,7 @@ export class JsonArray {
 
   add(items: unknown[]): void {
     if (items.length === 0) return;
-    const inside = JSON.stringify(items, null, 2).slice("[".length, -"\n]".length);
+    const inside = jsonText(items, undefined, 2).slice("[".length, -"\n]".length);
     process.stdout.write(plainText(`${this.opened ? "," : "["}${inside}`));
     this.opened = true;
   }

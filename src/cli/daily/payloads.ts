@@ -1,5 +1,5 @@
 import { checkKey } from "../../rules/checks";
-import { checkJson, isJsonObject, type Json } from "../../rules/json";
+import { checkJson, ExactNumber, isJsonObject, parseJson, type Json } from "../../rules/json";
 import { badInput, quote } from "../../rules/refusal";
 import { messageOf } from "../../worker/request-error";
 import { readText } from "../file/text-file";
@@ -18,26 +18,12 @@ export interface Item {
 /** A payload, and the words that lead a person to it. */
 type Placed = [place: string, payload: Json];
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
-
-/** JSON.parse rounds what a double cannot hold, and a long id would silently become another. */
-function refuseRounding(place: string, text: string): void {
-  for (const [, number] of text.matchAll(STRING_OR_NUMBER)) {
-    if (number === undefined) continue;
-    if (/^-?\d+$/.test(number) ? Number.isSafeInteger(Number(number)) : Number.isFinite(Number(number))) continue;
-    throw badInput(place, `the number ${number} is too large to arrive unchanged. Put it in quotes.`);
-  }
-}
-
-export function parseJson(place: string, text: string): Json {
-  let value: Json;
+export function readJson(place: string, text: string): Json {
   try {
-    value = JSON.parse(text) as Json;
+    return parseJson(text) as Json;
   } catch (error) {
     throw badInput(place, `is not JSON: ${messageOf(error)}`);
   }
-  refuseRounding(place, text);
-  return value;
 }
 
 function isJson(text: string): boolean {
@@ -58,14 +44,15 @@ function readPayloads(file: string): Placed[] {
   const opensWithValue = lines[0] === undefined || isJson(lines[0].line);
   // One line that is an array could be a list or a payload, and a broken first line could open either form.
   const byLine = lines.length === 1 ? namedAsLines : opensWithValue || (namedAsLines && !isJson(text));
-  if (byLine) return lines.map(({ line, number }) => [`${name}:${number}`, parseJson(`${name}:${number}`, line)]);
-  const whole = parseJson(name, text);
+  if (byLine) return lines.map(({ line, number }) => [`${name}:${number}`, readJson(`${name}:${number}`, line)]);
+  const whole = readJson(name, text);
   return Array.isArray(whole) ? whole.map((payload, at) => [`${name}, item ${at + 1}`, payload]) : [[name, whole]];
 }
 
 function keyIn([place, payload]: Placed, field: string): string {
   const key = isJsonObject(payload) ? payload[field] : undefined;
-  if (typeof key === "string" || typeof key === "number") return checkKey(`${place}, ${field}`, String(key));
+  if (typeof key === "string" || typeof key === "number" || key instanceof ExactNumber)
+    return checkKey(`${place}, ${field}`, String(key));
   throw badInput(place, `has no text or number in the field ${quote(field)}, which --idempotency-field names.`);
 }
 
@@ -74,7 +61,7 @@ export function itemsOf(text: string | undefined, flags: PayloadFlags, nullable:
   const { file, idempotencyKey, idempotencyField } = flags;
   if (text !== undefined && file !== undefined) throw new Error("Give a payload or --file, not both.");
   const placed: Placed[] =
-    file === undefined ? [["payload", text === undefined ? null : parseJson("payload", text)]] : readPayloads(file);
+    file === undefined ? [["payload", text === undefined ? null : readJson("payload", text)]] : readPayloads(file);
   return placed.map(([place, payload]) => {
     checkJson(place, payload);
     if (payload === null && !nullable)

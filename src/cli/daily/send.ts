@@ -1,3 +1,4 @@
+import { jsonText } from "../../rules/json";
 import { quote } from "../../rules/refusal";
 import { isoTime } from "../../rules/text";
 import { intoCalls } from "../../worker/batches";
@@ -23,7 +24,7 @@ export interface EnqueueFlags extends PublishFlags, WaitFlags {
 /** Each call is all or nothing, so a failure says how far the list has got. */
 async function inCalls(inputs: object[], send: (inputs: object[]) => Promise<void>): Promise<void> {
   const encoded = inputs.map((input) => {
-    const json = JSON.stringify(input);
+    const json = jsonText(input);
     return { input, json, bytes: Buffer.byteLength(json) };
   });
   let sent = 0;

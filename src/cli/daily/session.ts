@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { type Client, createClient } from "../../worker/client";
+import type { Client } from "../../worker/client";
 import { hasCode, RequestError } from "../../worker/request-error";
+import { createExactClient } from "../client";
 import { type Access, type AccessFlags, accessFrom } from "../gateway-access";
 import { remark } from "../terminal";
 
@@ -34,7 +35,7 @@ export class Session {
 
   constructor(flags: AccessFlags) {
     this.access = accessFrom(flags);
-    this.client = createClient(this.access);
+    this.client = createExactClient(this.access);
   }
 
   /** Makes queries wait out an outage until the signal aborts, once a gateway has answered: a wrong address fails. */

@@ -1,3 +1,4 @@
+import { jsonText } from "../../rules/json";
 import { print } from "../terminal";
 import { type Cell, type Columns, printJson, sectionOf, showCell } from "./output";
 import { type Flags, Session } from "./session";
@@ -113,7 +114,7 @@ const TIME_FIELD = /(At|[dD]ataTime|^at|^dataEnd|^scheduledFor|^deadline|^waterm
 /** The lines of one field: none if it is empty, and one for each part of an object, under a dotted name. */
 function linesOf(name: string, value: unknown, label = name): [label: string, text: string][] {
   if (value === null) return [];
-  if (JSON_FIELDS.includes(name)) return [[label, JSON.stringify(value)]];
+  if (JSON_FIELDS.includes(name)) return [[label, jsonText(value)]];
   if (Array.isArray(value)) return value.flatMap((item) => linesOf(name, item, label));
   if (typeof value === "object") {
     const isOwnName = (part: string) => part === "name" || part === "id" || part === "at";

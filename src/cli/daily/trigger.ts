@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from "../../rules/json";
 import { badInput, quote } from "../../rules/refusal";
-import { parseJson } from "./payloads";
+import { readJson } from "./payloads";
 import { Session } from "./session";
 import { DETAILS } from "./show";
 import { findMember } from "./targets";
@@ -17,7 +17,7 @@ export interface TriggerFlags extends WaitFlags {
 }
 
 function paramsOf({ params, param }: TriggerFlags): Json | undefined {
-  const whole = params === undefined ? undefined : parseJson("--params", params);
+  const whole = params === undefined ? undefined : readJson("--params", params);
   if (param === undefined) return whole;
   if (whole !== undefined && !isJsonObject(whole))
     throw badInput("--params", "is not an object, so --param cannot add to it. Give one of the two.");

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { createClient } from "../../worker";
 import { messageOf } from "../../worker/request-error";
+import { createExactClient } from "../client";
 import type { Access } from "../gateway-access";
 import { definitionsOf, faultOf } from "./definitions";
 import { type Change, diffLines } from "./diff";
@@ -27,7 +27,7 @@ interface Applied {
 }
 
 async function send({ contents, source }: TickgateFile, access: Access, flags: ApplyFlags): Promise<Applied> {
-  const client = createClient({ ...access, timeoutSeconds: TIMEOUT_SECONDS });
+  const client = createExactClient({ ...access, timeoutSeconds: TIMEOUT_SECONDS });
   const variables = { app: contents.app, input: definitionsOf(contents), prune: flags.prune, dryRun: flags.dryRun };
   try {
     return (await client.request<{ applyDefinitions: Applied }>(APPLY, variables)).applyDefinitions;

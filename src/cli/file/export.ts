@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { AlertKind } from "../../rules/enums";
+import { jsonText, parseJson } from "../../rules/json";
 import { quote } from "../../rules/refusal";
-import { type Client, createClient } from "../../worker";
+import type { Client } from "../../worker";
+import { createExactClient } from "../client";
 import type { Access } from "../gateway-access";
 import { asWritten, fieldOfKey } from "./format/durations";
 import { JOB_SETTINGS, SCHEDULE_SETTINGS, STEP_SETTINGS, WEBHOOK_SETTINGS } from "./format/schema";
@@ -90,7 +92,7 @@ async function onlyApp(client: Client): Promise<string> {
 
 /** An app's definitions, as a file whose apply changes nothing. */
 export async function exportApp(access: Access, given?: string): Promise<string> {
-  const client = createClient({ ...access, timeoutSeconds: 60 });
+  const client = createExactClient({ ...access, timeoutSeconds: 60 });
   try {
     const app = given ?? (await onlyApp(client));
     const jobs = await everyOne(client, app, "jobs", JOB_SETTINGS);
@@ -102,10 +104,8 @@ export async function exportApp(access: Access, given?: string): Promise<string>
       schedules: section(schedules, writtenSchedule),
       webhooks: section(webhooks, (webhook) => written(webhook, { ...WEBHOOK, name: webhook.name })),
     };
-    const escaped = JSON.stringify(contents, (_, value: unknown) =>
-      typeof value === "string" ? literal(value) : value,
-    );
-    return yamlText(JSON.parse(escaped) as object, HEADER);
+    const escaped = jsonText(contents, (_, value: unknown) => (typeof value === "string" ? literal(value) : value));
+    return yamlText(parseJson(escaped) as object, HEADER);
   } finally {
     client.close();
   }

@@ -1,18 +1,23 @@
+import { jsonText } from "../../rules/json";
 import { createClient, createWorker, type Handler, type Worker } from "../../worker";
 import { httpHandler } from "../../worker/handlers/http";
 import { moduleHandler } from "../../worker/handlers/module";
 import { shellHandler } from "../../worker/handlers/shell";
 import { sqlHandler } from "../../worker/handlers/sql/sql";
+import { parseExact } from "../../worker/json";
 import { messageOf } from "../../worker/request-error";
 import type { Access } from "../gateway-access";
 import type { WrittenHandler } from "./format/handlers";
 import type { TickgateFile } from "./format/read";
 
+/** The SDK loads nothing from the gateway, so it has its own class for a number that a double cannot hold. */
+const inSdkForm = (value: unknown) => (value === undefined ? value : parseExact(jsonText(value)));
+
 async function handlerOf(written: WrittenHandler, file: TickgateFile, access: Access): Promise<Handler> {
   const { shell, http, sql, module, path } = written;
   const { contents, folder, handlers, source } = file;
   try {
-    if (http) return httpHandler(http);
+    if (http) return httpHandler({ ...http, body: inSdkForm(http.body) });
     if (sql) return sqlHandler(sql, handlers.connections, { client: createClient(access), app: contents.app });
     if (module) return await moduleHandler(module, folder);
     const env = { ...contents.env, ...shell?.env };

@@ -1,7 +1,8 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
 import { readText } from "../text-file";
 import { type Fault, fileError, type Path, showPath } from "./fault";
-import { misreadCode, misreadMapping } from "./misreads";
+import { misreadCode, misreadData, misreadMapping } from "./misreads";
+import { readNumber } from "./numbers";
 import { parseYaml } from "./syntax";
 import { Variables } from "./variables";
 
@@ -98,13 +99,14 @@ export class Source {
   private readScalar(scalar: Scalar, path: Path): unknown {
     const { value, source = "" } = scalar;
     if (isCode(path)) this.refuse(path, misreadCode(scalar, this.text, isCommand(path)));
+    if (isData(path)) this.refuse(path, misreadData(scalar, this.text));
     if (typeof value === "string") return isCode(path) ? value : this.variables.expand(path, value);
     if (value === null) return null;
     // 007 and 01234 are codes, and no number is written so in JSON.
     if (!isData(path) || /^0\d+$/.test(source)) return source;
-    const rounded = /^[-+]?\d+$/.test(source) && !Number.isSafeInteger(value) && `${value as number}` !== source;
-    if (typeof value === "number" && (rounded || !Number.isFinite(value)))
-      this.faults.push({ path, message: `is a number that JSON cannot hold exactly. Write it in quotes: "${source}"` });
-    return value;
+    if (typeof value !== "number") return value;
+    const number = readNumber(source);
+    if (number === null) this.refuse(path, `is not a number that JSON has. Write it in quotes: "${source}"`);
+    return number;
   }
 }

@@ -1,8 +1,9 @@
 import { Document, isMap, isScalar, visit } from "yaml";
+import { EXACT_NUMBER_TAG } from "./numbers";
 
 /** A file's text, with a blank line between sections, and every cron in quotes so that any edit to it is safe. */
 export function yamlText(contents: object, comment: string): string {
-  const document = new Document(contents, { aliasDuplicateObjects: false });
+  const document = new Document(contents, { aliasDuplicateObjects: false, customTags: [EXACT_NUMBER_TAG] });
   document.commentBefore = comment.replace(/^/gm, " ");
   visit(document, {
     Pair(_, { key, value }) {

@@ -1,0 +1,6 @@
+import { jsonText, parseJson } from "../rules/json";
+import { type Client, type ClientOptions, createClientWith } from "../worker/client";
+
+/** The SDK's client gives a long number as text. This one keeps it a number, so that it is printed as it was stored. */
+export const createExactClient = (options: ClientOptions): Client =>
+  createClientWith(options, { parse: parseJson, stringify: jsonText });
