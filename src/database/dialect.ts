@@ -14,13 +14,6 @@ export interface Cell {
   expression?: string;
 }
 
-/**
- * - `contention`: another transaction was in the way, and a new try will see its work.
- * - `disconnected`: this connection is gone, though another may work.
- * - `unwritable`: the database answers but cannot store anything, as on a full disk.
- */
-export type Trouble = "contention" | "disconnected" | "unwritable";
-
 export interface Dialect extends Spelling {
   /** Whether transactions take turns, and so become visible in the order of their ids. */
   readonly singleWriter: boolean;
@@ -31,13 +24,14 @@ export interface Dialect extends Spelling {
   /** A condition on the primary key. Batches are mostly runs of ids, which a range reads faster than a list does. */
   hasId(ids: readonly number[]): Sql;
   insert(table: string, columns: BatchColumn[], count: number): Sql;
-  /** The id of the first of the rows just inserted. The others follow it without gaps. */
-  firstInsertedId(result: QueryResult, count: number): number;
+  /** Ends an insert whose ids are wanted. */
+  askForIds(count: number): string;
+  /** The ids of the rows just inserted, in their order. */
+  insertedIds(result: QueryResult, count: number): number[];
   update(table: string, ids: number[], columns: BatchColumn[]): Sql;
   delete(table: string, ids: readonly number[]): Sql;
   /** Opens the assignments for a row that exists already. */
   readonly onConflict: string;
   /** In those assignments: the value that would have been inserted. */
   incoming(column: string): string;
-  troubleOf(error: unknown): Trouble | null;
 }

@@ -13,3 +13,5 @@ export function runsOf(ids: readonly number[]): IdRun[] {
   }
   return runs;
 }
+
+export const idsFrom = (first: number, count: number): number[] => Array.from({ length: count }, (_, at) => first + at);

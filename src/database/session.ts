@@ -49,11 +49,9 @@ export class Session extends Reader {
     for (const { rows: some, columns, bytes } of table.batches(rows, properties)) {
       this.spend(some.length, bytes);
       const filled = columns.filter(({ varies, values }) => varies || values[0] !== null);
-      let id = dialect.firstInsertedId(
-        await this.execute(dialect.insert(table.name, filled, some.length)),
-        some.length,
-      );
-      for (const row of some) row.id = id++;
+      const insert = sql`${dialect.insert(table.name, filled, some.length)}${raw(dialect.askForIds(some.length))}`;
+      const ids = dialect.insertedIds(await this.execute(insert), some.length);
+      for (const [at, row] of some.entries()) row.id = ids[at] as number;
     }
     return rows;
   }

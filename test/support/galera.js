@@ -1,8 +1,12 @@
 const { existsSync } = require("node:fs");
 const { setTimeout: sleep } = require("node:timers/promises");
+const { findOnPath } = require("./engines.js");
 const { freePort, startMysqlServer } = require("./mysql-server.js");
 
 const PROVIDER = ["/usr/lib/galera/libgalera_smm.so", "/usr/lib64/galera-4/libgalera_smm.so"].find(existsSync);
+
+/** Whether the server on PATH is MariaDB, with Galera's library beside it. */
+const hasGalera = () => PROVIDER !== undefined && /mariadbd$/.test(findOnPath("mariadbd", "mysqld") ?? "");
 
 /** Starts a Galera node that listens on loopback only: the first of a cluster, or one that joins `first`. */
 async function startGaleraNode(first) {
@@ -33,4 +37,4 @@ async function startGaleraNode(first) {
   return Object.assign(node, { groupPort });
 }
 
-module.exports = { hasGalera: PROVIDER !== undefined, startGaleraNode };
+module.exports = { hasGalera, startGaleraNode };

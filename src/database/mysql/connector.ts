@@ -5,7 +5,7 @@ import { Refusal } from "../../rules/refusal";
 import type { Connector, Work } from "../connector";
 import type { MysqlLocation } from "../location";
 import { DISCONNECTED, READ_ONLY, type Trouble } from "../trouble";
-import { mysqlDialect } from "./dialect";
+import { mariadbDialect, mysqlDialect } from "./dialect";
 import { LOCK_WAIT_SECONDS, Pool } from "./pool";
 import { Probe } from "./probe";
 import { checkServer, PACKET_ADVICE, type Server } from "./server-settings";
@@ -67,7 +67,7 @@ function connectorFor(dataSource: DataSource, server: Server, probe: Probe, pool
 
   return {
     dataSource,
-    dialect: mysqlDialect,
+    dialect: server.isMariadb ? mariadbDialect : mysqlDialect,
     warnings: server.warnings,
     use,
     useAlone: (work) => use((runner) => withMigrationLock(runner, work)),

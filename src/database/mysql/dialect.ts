@@ -1,18 +1,11 @@
 import { escape } from "mysql2";
 import type { BatchColumn, Dialect } from "../dialect";
-import { runsOf } from "../id-runs";
+import { idsFrom, runsOf } from "../id-runs";
 import { join, raw, sql, type Parameter, type Sql } from "../sql";
 
 const LOCKS = { exclusive: "FOR UPDATE", shared: "LOCK IN SHARE MODE", skipLocked: "FOR UPDATE SKIP LOCKED" };
 
 const SHORTEST_RANGE = 16;
-
-// A deadlock, a lock wait timeout, and a duplicate key from a racing insert.
-const CONTENTION = [1213, 1205, 1062];
-// Too many connections, a shutdown, a killed query or connection, and an idle timeout.
-const DISCONNECTED = [1040, 1053, 1317, 1927, 4031];
-// A full disk or table, a storage engine error, and a read-only server.
-const UNWRITABLE = [1021, 1114, 1030, 1290, 1836];
 
 /** Numbers go in as they are: they cannot hold a quote, and there are thousands to a statement. */
 const literal = (value: Parameter): Parameter | Sql => (typeof value === "string" ? value : raw(escape(value)));
@@ -78,8 +71,10 @@ export const mysqlDialect: Dialect = {
     return raw(`INSERT INTO ${table} (${columns.map((column) => column.name).join()}) VALUES (${rows.join("),(")})`);
   },
 
-  // InnoDB reserves one block of ids for an INSERT whose number of rows it knows.
-  firstInsertedId: (result) => (result.raw as { insertId: number }).insertId,
+  askForIds: () => "",
+
+  // InnoDB reserves one block of ids for an INSERT whose number of rows it knows. `checkServer` makes sure of their step.
+  insertedIds: (result, count) => idsFrom((result.raw as { insertId: number }).insertId, count),
 
   // On a small table the optimiser prefers a scan, which would wait for every row that others have locked.
   update(table, ids, columns) {
@@ -92,11 +87,14 @@ export const mysqlDialect: Dialect = {
   onConflict: "ON DUPLICATE KEY UPDATE",
 
   incoming: (column) => `VALUES(${column})`,
+};
 
-  troubleOf(error) {
-    const { errno = 0, fatal, syscall } = error as { errno?: number; fatal?: boolean; syscall?: string };
-    if (CONTENTION.includes(errno)) return "contention";
-    if (UNWRITABLE.includes(errno)) return "unwritable";
-    return fatal || syscall || DISCONNECTED.includes(errno) ? "disconnected" : null;
-  },
+/** Galera sets the step between ids anew for every statement, so the server is asked for each id. */
+export const mariadbDialect: Dialect = {
+  ...mysqlDialect,
+
+  askForIds: (count) => (count > 1 ? " RETURNING id" : ""),
+
+  insertedIds: (result, count) =>
+    count > 1 ? (result.raw as { id: number }[]).map((row) => row.id) : mysqlDialect.insertedIds(result, 1),
 };

@@ -1,5 +1,5 @@
 import type { BatchColumn, Dialect } from "../dialect";
-import { runsOf } from "../id-runs";
+import { idsFrom, runsOf } from "../id-runs";
 import { join, raw, sql, type Sql } from "../sql";
 
 /**
@@ -58,7 +58,9 @@ export const sqliteDialect: Dialect = {
       : sql`${into} SELECT ${join(expressions)} FROM ${source} WHERE true`;
   },
 
-  firstInsertedId: (result, count) => Number(result.raw) - count + 1,
+  askForIds: () => "",
+
+  insertedIds: (result, count) => idsFrom(Number(result.raw) - count + 1, count),
 
   update(table, ids, columns) {
     const { source, expressions } = unpack([...columns, { name: "id", values: ids, varies: true }], ids.length);
@@ -75,9 +77,4 @@ export const sqliteDialect: Dialect = {
   onConflict: "ON CONFLICT DO UPDATE SET",
 
   incoming: (column) => `excluded.${column}`,
-
-  troubleOf(error) {
-    const code = String((error as { code?: unknown }).code);
-    return /^SQLITE_(FULL|IOERR|READONLY|BUSY|CANTOPEN|NOMEM)/.test(code) ? "unwritable" : null;
-  },
 };
