@@ -27,8 +27,10 @@ function prepareDatabase(connection: Sqlite.Database): void {
   connection.pragma("wal_autocheckpoint = 4000");
   connection.pragma("cache_size = -32000");
   connection.pragma("temp_store = MEMORY");
-  // The built-in one knows ASCII only, where MySQL's knows every script.
-  connection.function("lower", { deterministic: true }, (text: string | null) => text?.toLowerCase() ?? null);
+  // SQLite has the REGEXP operator, but leaves its function to the program.
+  connection.function("regexp", { deterministic: true }, (pattern: string, text: string | null) =>
+    text === null ? null : Number(new RegExp(pattern, "u").test(text)),
+  );
   keepPrepared(connection);
 }
 

@@ -1,6 +1,8 @@
 import { all, raw, sql, type Condition, type Sql } from "../../database/sql";
 import { covers } from "../../engine/access/caller";
+import { LIMITS } from "../../rules/limits";
 import { groupBy, idsOf } from "../../rules/lists";
+import { DOT_ABOVE, searchPatterns } from "../../rules/search";
 import type { Context } from "../context";
 
 type Named = { id: number; tombstone: number };
@@ -60,10 +62,16 @@ export function within(column: string, from: number | null | undefined, to: numb
   return [from != null && sql`${raw(column)} >= ${from}`, to != null && sql`${raw(column)} < ${to}`];
 }
 
-/** INSTR rather than LIKE, so that % and _ in the user's text are just text. */
+/** The text is in the name, the display name or the description, in any letter case. */
 export function matching(search: string | null | undefined): Condition {
-  const holds = (column: string): Sql => sql`INSTR(LOWER(${raw(column)}), ${search?.trim().toLowerCase() ?? ""}) > 0`;
-  return search != null && sql`(${holds("name")} OR ${holds("display_name")} OR ${holds("description")})`;
+  const text = search?.trim();
+  if (!text) return null;
+  // No column holds this much, even if every character takes two units.
+  if (text.length > 2 * LIMITS.textLength) return raw("1 = 0");
+  const patterns = searchPatterns(text);
+  const holds = (column: string): Sql =>
+    all(patterns.map((pattern) => sql`REPLACE(${raw(column)}, ${DOT_ABOVE}, '') REGEXP ${pattern}`));
+  return sql`(${holds("name")} OR ${holds("display_name")} OR ${holds("description")})`;
 }
 
 /** Above this many strands, one walk down the table costs less than merging them. */
