@@ -9,7 +9,6 @@ import { prune, type RetentionSettings } from "../engine/retention/prune";
 import { advanceDeferredRuns } from "../engine/runs/deferred";
 import { raiseOverdueAlerts } from "../engine/runs/overdue";
 import { fireDueSchedules } from "../engine/schedules/fire";
-import type { Store } from "../engine/store";
 import { promoteDelayedTasks } from "../engine/tasks/promote";
 import { sweepLeases } from "../engine/tasks/sweep";
 import { adoptBacklogs } from "../engine/topics/adopt";
@@ -17,19 +16,8 @@ import type { DutyName } from "../engine/tx";
 import { markLostWorkers } from "../engine/workers/presence";
 import { MINUTE, SECOND } from "../rules/durations";
 import { Duty, type DutySpec } from "./duty";
+import { inSteps } from "./in-steps";
 import { WebhookSender } from "./webhook-sender";
-
-/** Takes one step of a retention pass on each call. */
-function pruning(store: Store, settings: RetentionSettings): DutySpec["work"] {
-  let pass: AsyncGenerator<void> | null = null;
-  let passBegan = 0;
-  return async () => {
-    if (!pass) [pass, passBegan] = [prune(store, settings), store.clock.now()];
-    if (!(await pass.next()).done) return store.clock.now();
-    pass = null;
-    return passBegan + 5 * MINUTE;
-  };
-}
 
 /** All that a gateway does with no request to prompt it. Every gateway runs every duty; the database keeps them apart. */
 export class ResolverService {
@@ -42,6 +30,7 @@ export class ResolverService {
     onError: (error: unknown, duty: string) => void,
   ) {
     const { store, keyring, settings } = engine;
+    store.signals.on("failed", onError);
     this.webhooks = new WebhookSender(store, settings.webhookHosts, (error) => onError(error, "webhooks"));
     const specs: Record<DutyName | "workers" | "idle" | "heartbeat" | "prune", DutySpec> = {
       fire: { work: () => fireDueSchedules(store), every: SECOND },
@@ -58,7 +47,7 @@ export class ResolverService {
       idle: { work: () => raiseIdleAlerts(store), every: 5 * SECOND },
       keys: { work: () => keyring.recheck(), every: KEY_RECHECK },
       heartbeat: { work: () => recordGatewayHeartbeat(store), every: GATEWAY_HEARTBEAT },
-      prune: { work: pruning(store, retention), every: 5 * MINUTE },
+      prune: inSteps(store.clock, 5 * MINUTE, () => prune(store, retention)),
     };
     this.duties = new Map(
       Object.entries(specs).map(([name, spec]) => [name, new Duty(store.clock, spec, (error) => onError(error, name))]),

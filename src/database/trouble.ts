@@ -24,3 +24,5 @@ export const nothingSaved = ({ state }: Trouble, cause: unknown = new Error(`The
 
 export const maybeSaved = (what: string, cause: unknown): Refusal =>
   unavailable(`The database ${what}, so the change may or may not be saved. Try again with the same key.`, cause);
+
+export const isOutage = (error: unknown): boolean => error instanceof Refusal && error.code === "UNAVAILABLE";

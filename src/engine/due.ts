@@ -5,7 +5,7 @@ import { BUDGETS, weight } from "../rules/budget";
 import { SECOND } from "../rules/durations";
 import { jsonBytes, type Json } from "../rules/json";
 import type { Store } from "./store";
-import type { Tx } from "./tx";
+import type { DutyName, Tx } from "./tx";
 
 const OWNERS_PER_TRANSACTION = 1000;
 const SLOTS_PER_TRANSACTION = 1000;
@@ -26,22 +26,27 @@ function shareAmong(owners: number): Share {
  */
 export async function workOnDue<T extends Row & { dueAt: number | null }>(
   store: Store,
+  duty: DutyName,
   entity: EntityClass<T>,
   work: (tx: Tx, rows: T[], share: Share) => Promise<void>,
 ): Promise<number | null> {
-  const table = raw(store.reader.table(entity).name);
-  const nextDue = await store.reader.value(sql`SELECT MIN(due_at) FROM ${table} WHERE due_at IS NOT NULL`);
+  const { name } = store.reader.table(entity);
+  const [table, failed] = [raw(name), store.failedIn(duty, name)];
+  const nextDue = await store.reader.value(
+    sql`SELECT MIN(due_at) FROM ${table} WHERE due_at IS NOT NULL ${failed.except}`,
+  );
   if (nextDue === null || nextDue > store.clock.now()) return nextDue;
 
   const ids = await store.reader.values(
-    sql`SELECT id FROM ${table} WHERE due_at <= ${store.clock.now()} ORDER BY due_at LIMIT ${OWNERS_PER_TRANSACTION}`,
+    sql`SELECT id FROM ${table} WHERE due_at <= ${store.clock.now()} ${failed.except} ORDER BY due_at LIMIT ${OWNERS_PER_TRANSACTION}`,
   );
-  await store.inParts(ids, async (tx, some) => {
+  const workOn = async (tx: Tx, some: number[]) => {
     const free = await tx.lock(entity, some, "skipLocked");
     // When others hold them all, waiting for one beats spinning.
     const locked = free.length > 0 ? free : await tx.lock(entity, some.slice(0, 1));
     const due = locked.filter((row) => row.dueAt !== null && row.dueAt <= tx.now);
     if (due.length > 0) await work(tx, due, shareAmong(ids.length));
-  });
+  };
+  await failed.isolate(ids, (some) => store.inParts(some, workOn));
   return nextDue;
 }

@@ -7,6 +7,7 @@ import type { Clock } from "../rules/clock";
 import { Refusal } from "../rules/refusal";
 import { saveAlerts } from "./alerts/save-alerts";
 import { queueWebhookCalls } from "./alerts/queue-calls";
+import { FailedRows } from "./failed-rows";
 import { OverBudget, TransactionMeter } from "./meter";
 import { Tx, type DutyName, type GatewayIdentity } from "./tx";
 
@@ -17,6 +18,8 @@ interface Signals {
   fired: [slots: number[]];
   /** A background duty has work at this time. */
   due: [duty: DutyName, at: number];
+  /** A part of a duty has failed, and the rest goes on. */
+  failed: [error: unknown, part: string];
 }
 
 /** The database as the engine's commands use it: a change, its events and its counts commit together. */
@@ -24,6 +27,7 @@ export class Store {
   readonly signals = new EventEmitter<Signals>();
   readonly reader: Reader;
   readonly clock: Clock;
+  private readonly failedRows = new Map<string, FailedRows>();
 
   constructor(
     readonly db: Database,
@@ -71,6 +75,16 @@ export class Store {
       }
     }
     return results;
+  }
+
+  /** The rows of a table on which a duty has just failed. */
+  failedIn(duty: string, table: string): FailedRows {
+    const part = `${duty} ${table}`;
+    const rows =
+      this.failedRows.get(part) ??
+      new FailedRows(this.clock, (error, id) => this.signals.emit("failed", error, `${part} ${id}`));
+    this.failedRows.set(part, rows);
+    return rows;
   }
 
   private announce(tx: Tx | undefined): void {

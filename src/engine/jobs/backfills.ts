@@ -79,7 +79,7 @@ function cutRange(job: Job, cursor: number, to: number, room: number): ReturnTyp
 
 /** Tops each backfill up to its backlog. Returns when more are due. */
 export function cutDueBackfills(store: Store): Promise<number | null> {
-  return workOnDue(store, Backfill, async (tx, backfills, share) => {
+  return workOnDue(store, "backfill", Backfill, async (tx, backfills, share) => {
     const jobs = byId(
       await tx.byIds(
         Job,

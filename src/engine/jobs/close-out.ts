@@ -31,37 +31,39 @@ export async function closeOutJob(store: Store, { id }: Pick<Job, "id">): Promis
 
 /** A deleted app has no jobs left, but may have messages that never found a consumer. */
 async function closeOutTopics(store: Store): Promise<boolean> {
+  const failed = store.failedIn("close", "topics");
   const [topic] = await store.reader.select(
     Topic,
-    sql`WHERE app_id IN (SELECT id FROM apps WHERE tombstone > 0)
+    sql`WHERE app_id IN (SELECT id FROM apps WHERE tombstone > 0) ${failed.except}
         AND EXISTS (SELECT 1 FROM deliveries WHERE topic_id = topics.id AND task_id = 0) LIMIT 1`,
   );
   if (!topic) return false;
-  await store.transact(async (tx) =>
-    dropDeliveries(
-      tx,
-      await tx.values(sql`SELECT id FROM deliveries WHERE topic_id = ${topic.id} AND task_id = 0 LIMIT ${BATCH}`),
-    ),
-  );
+  const waiting = sql`SELECT id FROM deliveries WHERE topic_id = ${topic.id} AND task_id = 0 LIMIT ${BATCH}`;
+  await failed.isolate([topic.id], () => store.transact(async (tx) => dropDeliveries(tx, await tx.values(waiting))));
   return true;
 }
 
 /** Also catches what a crash left halfway, and a task that slipped in as its job closed. Returns when to look again. */
 export async function closeOutJobs(store: Store): Promise<number | null> {
   const { reader } = store;
+  const failed = store.failedIn("close", "jobs");
   const now = store.clock.now();
   const hasTasks = (states: readonly string[]) =>
     sql`EXISTS (SELECT 1 FROM tasks WHERE job_id = jobs.id AND state IN ${states})`;
   const hasMessages = sql`EXISTS (SELECT 1 FROM deliveries WHERE task_id = 0 AND job_id = jobs.id)`;
   const jobs = [
-    ...(await reader.select(Job, sql`WHERE deadline <= ${now} AND ${hasTasks(["PENDING"])} LIMIT 100`, ["id"])),
     ...(await reader.select(
       Job,
-      sql`WHERE deleted_at > 0 AND (${hasTasks(OPEN_TASK_STATES)} OR ${hasMessages}) LIMIT 100`,
+      sql`WHERE deadline <= ${now} AND ${hasTasks(["PENDING"])} ${failed.except} LIMIT 100`,
+      ["id"],
+    )),
+    ...(await reader.select(
+      Job,
+      sql`WHERE deleted_at > 0 AND (${hasTasks(OPEN_TASK_STATES)} OR ${hasMessages}) ${failed.except} LIMIT 100`,
       ["id"],
     )),
   ];
   let busy = await closeOutTopics(store);
-  for (const job of jobs) busy = (await closeOutJob(store, job)) || busy;
+  for (const job of jobs) await failed.isolate([job.id], async () => (busy = (await closeOutJob(store, job)) || busy));
   return busy ? now : reader.value(sql`SELECT MIN(deadline) FROM jobs WHERE deadline > ${now}`);
 }

@@ -53,7 +53,7 @@ async function expireOvertaken(tx: Tx, jobs: Job[]): Promise<void> {
 
 /** Turns due slots and windows into tasks, in the transaction that moves their cursors. Returns when more are due. */
 export function cutDueJobs(store: Store): Promise<number | null> {
-  return workOnDue(store, Job, async (tx, jobs, share) => {
+  return workOnDue(store, "cut", Job, async (tx, jobs, share) => {
     const apps = await enabledApps(tx, jobs);
     const open = await readTallies(tx, "WINDOWS", idsOf(jobs));
     const tasks: Task[] = [];

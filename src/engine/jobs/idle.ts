@@ -1,4 +1,4 @@
-import { sql, useIndex } from "../../database/sql";
+import { sql, useIndex, type Sql } from "../../database/sql";
 import { Job } from "../../entities";
 import { SECOND } from "../../rules/durations";
 import { chunks, earliest, idsOf, required } from "../../rules/lists";
@@ -12,14 +12,14 @@ import { enabledApps } from "./window-tasks";
 type Waits = { id: number; ready: number | null; running: number | null; message: number | null };
 
 /** When each watched job's due work began to wait. Each subquery reads the first entry of an index. */
-async function readWaits(store: Store, now: number): Promise<Map<number, number | null>> {
+async function readWaits(store: Store, now: number, except: Sql): Promise<Map<number, number | null>> {
   const rows = await store.reader.rows<Waits & { watched: number | null }>(sql`
     SELECT * FROM (
       SELECT id, waiting_since AS watched,
         ${NEXT_TASK_AT} AS ready,
         (SELECT available_at FROM tasks ${useIndex("tasks_by_state")} WHERE job_id = jobs.id AND state = 'RUNNING' LIMIT 1) AS running,
         ${NEXT_MESSAGE_AT} AS message
-      FROM jobs WHERE max_idle_seconds IS NOT NULL AND tombstone = 0
+      FROM jobs WHERE max_idle_seconds IS NOT NULL AND tombstone = 0 ${except}
     ) waits WHERE COALESCE(watched, ready, running) IS NOT NULL OR message <= ${now}`);
   return new Map(
     rows.map(({ id, ready, running, message }) => [
@@ -42,10 +42,11 @@ function waitingSince(job: Job, oldestDue: number | null, lastSuccessAt: number)
 /** Raises JOB_IDLE, and again after each further period. Returns when the next may be due. */
 export async function raiseIdleAlerts(store: Store): Promise<number | null> {
   const now = store.clock.now();
-  const waits = await readWaits(store, now);
+  const failed = store.failedIn("idle", "jobs");
+  const waits = await readWaits(store, now, failed.except);
   const dues: number[] = [];
-  for (const ids of chunks([...waits.keys()], 500)) {
-    await store.transact(async (tx) => {
+  const watch = (ids: number[]) =>
+    store.transact(async (tx) => {
       const jobs = await tx.lockLazily(Job, ids);
       const apps = await enabledApps(tx, jobs);
       const tallies = await readTallies(tx, "JOB", idsOf(jobs));
@@ -67,6 +68,6 @@ export async function raiseIdleAlerts(store: Store): Promise<number | null> {
       });
       await tx.update(Job, changed, ["waitingSince"]);
     });
-  }
+  for (const ids of chunks([...waits.keys()], 500)) await failed.isolate(ids, watch);
   return earliest(dues);
 }

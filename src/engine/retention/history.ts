@@ -1,4 +1,5 @@
 import { raw, sql, useIndex, type Sql } from "../../database/sql";
+import { isOutage } from "../../database/trouble";
 import { Job, Run, Schedule, Task, Visit } from "../../entities";
 import { DAY } from "../../rules/durations";
 import { RunState } from "../../rules/enums";
@@ -47,6 +48,16 @@ async function* expiredPages(
   }
 }
 
+/** Erases the rows, in as many transactions as that takes. If one fails, the rest stay, and later pages still go. */
+async function* erasePage(store: Store, part: string, erase: (tx: Tx) => Promise<boolean>): AsyncGenerator<void> {
+  try {
+    while (!(await store.transact(erase))) yield;
+  } catch (error) {
+    if (isOutage(error)) throw error;
+    store.signals.emit("failed", error, part);
+  }
+}
+
 const oldEnough = (now: number) => sql`WHERE created_at + retention_days * ${DAY} < ${now}`;
 
 /** Deletes finished tasks past their job's retention. A run's tasks go with the run, and unresolved windows stay. */
@@ -67,14 +78,15 @@ export async function* pruneTasks(store: Store, now: number): AsyncGenerator<voi
   );
   for await (const page of expiredPages(store, strands, 500)) {
     yield;
-    const erase = async (tx: Tx, { strand, ids }: NonNullable<typeof page>) => {
+    if (!page?.ids.length) continue;
+    const { strand, ids } = page;
+    yield* erasePage(store, `prune tasks of job ${strand.ownerId}`, async (tx) => {
       await lockTasks(tx, ids);
       return eraseTasks(
         tx,
         await tx.select(Task, sql`${useIndex("PRIMARY")} WHERE id IN ${ids} AND ${strand.expired}`, HEAD_COLUMNS),
       );
-    };
-    while (page?.ids.length && !(await store.transact((tx) => erase(tx, page)))) yield;
+    });
   }
 }
 
@@ -105,6 +117,8 @@ export async function* pruneRuns(store: Store, now: number): AsyncGenerator<void
   );
   for await (const page of expiredPages(store, strands, 100)) {
     yield;
-    while (page?.ids.length && !(await store.transact((tx) => eraseRuns(tx, page.strand, page.ids)))) yield;
+    if (!page?.ids.length) continue;
+    const { strand, ids } = page;
+    yield* erasePage(store, `prune runs of schedule ${strand.ownerId}`, (tx) => eraseRuns(tx, strand, ids));
   }
 }

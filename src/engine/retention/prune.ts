@@ -75,52 +75,72 @@ async function* pruneTimeline({ db, reader }: Store, now: number) {
   }
 }
 
-/** Removes deleted jobs and schedules, and superseded plans, once no history refers to them. */
-async function* pruneDefinitions(store: Store, now: number) {
+type Phases = Record<string, () => AsyncGenerator<void>>;
+
+/** Deleted jobs and schedules, and superseded plans, go once no history refers to them. */
+function definitionPhases(store: Store, now: number): Phases {
   const pastRetention = sql`tombstone > 0 AND deleted_at + retention_days * ${DAY} < ${now}`;
   const noTasks = (subject: string, id: string) =>
     sql`COALESCE((SELECT SUM(pending + running + succeeded + failed + cancelled + expired) FROM tallies WHERE subject = ${subject} AND subject_id = ${raw(id)}), 0) = 0`;
   const oldBackfill = sql`due_at IS NULL AND ${noTasks("BACKFILL", "backfills.id")}
     AND created_at + (SELECT retention_days FROM jobs WHERE id = backfills.job_id) * ${DAY} < ${now}`;
-  yield* pruneWhere(store, Backfill, oldBackfill, withTallies("BACKFILL"));
   const unusedJob = sql`${pastRetention} AND NOT EXISTS (SELECT 1 FROM tasks WHERE job_id = jobs.id)
     AND NOT EXISTS (SELECT 1 FROM backfills WHERE job_id = jobs.id)`;
-  yield* pruneWhere(store, Job, unusedJob, withTallies("JOB", "WINDOWS"));
-  yield* pruneWhere(
-    store,
-    Schedule,
-    sql`${pastRetention} AND NOT EXISTS (SELECT 1 FROM runs WHERE schedule_id = schedules.id)`,
-  );
+  const unusedSchedule = sql`${pastRetention} AND NOT EXISTS (SELECT 1 FROM runs WHERE schedule_id = schedules.id)`;
   // Plans and runs are both numbered in order of time, so the oldest run in each state has the oldest plan in it.
   const usedIn = (state: string) => sql`plans.id >= COALESCE((SELECT plan_id FROM runs ${useIndex("runs_by_schedule")}
     WHERE schedule_id = plans.schedule_id AND state = ${state} ORDER BY schedule_id, state, id LIMIT 1), plans.id + 1)`;
   const used = join(Object.values(RunState).map(usedIn), " OR ");
-  yield* pruneWhere(
-    store,
-    Plan,
-    sql`CASE WHEN EXISTS (SELECT 1 FROM schedules WHERE id = plans.schedule_id AND plan_id = plans.id) THEN 0 ELSE NOT (${used}) END`,
-  );
+  const unusedPlan = sql`CASE WHEN EXISTS (SELECT 1 FROM schedules WHERE id = plans.schedule_id AND plan_id = plans.id) THEN 0 ELSE NOT (${used}) END`;
+  return {
+    backfills: () => pruneWhere(store, Backfill, oldBackfill, withTallies("BACKFILL")),
+    jobs: () => pruneWhere(store, Job, unusedJob, withTallies("JOB", "WINDOWS")),
+    schedules: () => pruneWhere(store, Schedule, unusedSchedule),
+    plans: () => pruneWhere(store, Plan, unusedPlan),
+  };
 }
 
-/** One pass over all that has a retention. It yields after every small batch, so that other work goes on between. */
-export async function* prune(store: Store, settings: RetentionSettings): AsyncGenerator<void> {
-  const now = store.clock.now();
-  const daysAgo = (days: number) => now - days * DAY;
-  while (await store.db.write((session) => pruneEvents(session, now - settings.eventHours * HOUR))) yield;
-  yield* pruneRuns(store, now);
-  yield* pruneTasks(store, now);
-  yield* pruneWhere(store, MessageKey, sql`expires_at <= ${now}`);
-  yield* pruneWhere(store, AuditEntry, sql`created_at < ${daysAgo(settings.auditDays)}`);
-  yield* pruneWhere(store, Alert, sql`resolved_at < ${daysAgo(settings.alertDays)}`);
-  yield* pruneWhere(store, WebhookCall, sql`created_at < ${daysAgo(WEBHOOK_CALL_DAYS)}`);
-  const goneWorker = sql`online = 0 AND seen_at < ${daysAgo(settings.workerDays)}
-    AND id NOT IN (SELECT worker_id FROM attempts WHERE outcome IS NULL)`;
-  yield* pruneWhere(store, Worker, goneWorker, async (tx, ids) => {
+function pruneWorkers(store: Store, before: number): AsyncGenerator<void> {
+  const gone = sql`online = 0 AND seen_at < ${before} AND id NOT IN (SELECT worker_id FROM attempts WHERE outcome IS NULL)`;
+  return pruneWhere(store, Worker, gone, async (tx, ids) => {
     for (const worker of await tx.byIds(Worker, ids)) tx.changed(worker, "DELETED");
     for (const id of ids) tx.recovered.add(formatId("worker", id));
     await withTallies("WORKER")(tx, ids);
   });
-  await pruneGateways(store, daysAgo(settings.workerDays));
-  yield* pruneTimeline(store, now);
-  yield* pruneDefinitions(store, now);
+}
+
+function phasesOf(store: Store, settings: RetentionSettings, now: number): Phases {
+  const daysAgo = (days: number) => now - days * DAY;
+  return {
+    async *events() {
+      while (await store.db.write((session) => pruneEvents(session, now - settings.eventHours * HOUR))) yield;
+    },
+    runs: () => pruneRuns(store, now),
+    tasks: () => pruneTasks(store, now),
+    message_keys: () => pruneWhere(store, MessageKey, sql`expires_at <= ${now}`),
+    audit: () => pruneWhere(store, AuditEntry, sql`created_at < ${daysAgo(settings.auditDays)}`),
+    alerts: () => pruneWhere(store, Alert, sql`resolved_at < ${daysAgo(settings.alertDays)}`),
+    webhook_calls: () => pruneWhere(store, WebhookCall, sql`created_at < ${daysAgo(WEBHOOK_CALL_DAYS)}`),
+    workers: () => pruneWorkers(store, daysAgo(settings.workerDays)),
+    async *gateways() {
+      yield await pruneGateways(store, daysAgo(settings.workerDays));
+    },
+    timeline: () => pruneTimeline(store, now),
+    ...definitionPhases(store, now),
+  };
+}
+
+/**
+ * One pass over all that has a retention. It yields after every small batch, so that other work goes on between.
+ * A phase that fails is left until the next pass.
+ */
+export async function* prune(store: Store, settings: RetentionSettings): AsyncGenerator<void> {
+  for (const [name, phase] of Object.entries(phasesOf(store, settings, store.clock.now()))) {
+    try {
+      yield* phase();
+    } catch (error) {
+      store.signals.emit("failed", error, `prune ${name}`);
+      yield;
+    }
+  }
 }

@@ -19,16 +19,18 @@ async function stepsBelowRoots(tx: Tx, loaded: LoadedRun[]): Promise<Map<number,
 
 /** Starts the steps that earlier transactions had no budget for. Schedules take turns. Returns now if more may wait. */
 export async function advanceDeferredRuns(store: Store): Promise<number | null> {
+  const failed = store.failedIn("advance", "runs");
   const ids = await store.reader.values(sql`
     SELECT id FROM (
       SELECT id, ROW_NUMBER() OVER (PARTITION BY schedule_id ORDER BY id) AS turn
-      FROM runs ${useIndex("runs_deferred")} WHERE deferred_at IS NOT NULL
+      FROM runs ${useIndex("runs_deferred")} WHERE deferred_at IS NOT NULL ${failed.except}
     ) waiting ORDER BY turn, id LIMIT ${BATCH}`);
-  await store.inParts(ids, async (tx, some) => {
+  const advance = async (tx: Tx, some: number[]) => {
     const runs = new RunSet(tx);
     const loaded = await runs.load(some);
     for (const each of loaded) runs.takeUp(each);
     await advanceRuns(runs, await stepsBelowRoots(tx, loaded));
-  });
+  };
+  await failed.isolate(ids, (some) => store.inParts(some, advance));
   return ids.length > 0 ? store.clock.now() : null;
 }

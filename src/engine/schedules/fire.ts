@@ -83,7 +83,7 @@ function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: 
 
 /** Turns due slots into runs, in the transaction that moves their cursors. Returns when more are due. */
 export function fireDueSchedules(store: Store): Promise<number | null> {
-  return workOnDue(store, Schedule, async (tx, due, share) => {
+  return workOnDue(store, "fire", Schedule, async (tx, due, share) => {
     const runs = new RunSet(tx, due);
     await windDown(
       runs,

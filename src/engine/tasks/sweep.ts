@@ -1,9 +1,10 @@
 import { sql, useIndex } from "../../database/sql";
 import { Attempt } from "../../entities";
 import { SECOND } from "../../rules/durations";
-import { byId, idsOf } from "../../rules/lists";
+import { byId, required } from "../../rules/lists";
 import { RunSet } from "../runs/run-set";
 import type { Store } from "../store";
+import type { Tx } from "../tx";
 import type { Ending } from "./endings";
 import { finishAttempts } from "./finish";
 import { LEASE_COLUMNS, lockLeases, type Lease } from "./leases";
@@ -29,23 +30,28 @@ function endingOf(lease: Lease, { expiresAt, timeoutAt }: Pick<Attempt, "expires
 
 /** Ends attempts that are lost or timed out. Returns when the next may be. */
 export async function sweepLeases(store: Store): Promise<number | null> {
-  const next = await store.reader.value(sql`SELECT MIN(${takenAt(store.db.availableSince)}) FROM attempts ${OPEN}`);
+  const failed = store.failedIn("sweep", "attempts");
+  const open = sql`${OPEN} ${failed.except}`;
+  const next = await store.reader.value(sql`SELECT MIN(${takenAt(store.db.availableSince)}) FROM attempts ${open}`);
   if (next === null || next > store.clock.now()) return next;
-  const overdue = sql`${OPEN} AND ${takenAt(store.db.availableSince)} <= ${store.clock.now()} LIMIT ${BATCH}`;
-  await store.inParts(await store.reader.select(Attempt, overdue, LEASE_COLUMNS), async (tx, attempts) => {
+  const overdue = sql`${open} AND ${takenAt(store.db.availableSince)} <= ${store.clock.now()} LIMIT ${BATCH}`;
+  const found = byId(await store.reader.select(Attempt, overdue, LEASE_COLUMNS));
+  const sweep = async (tx: Tx, ids: number[]) => {
+    const attempts = ids.map((id) => required(found, id));
     const runs = await RunSet.open(
       tx,
       attempts.map((attempt) => attempt.runId),
     );
     const leases = await lockLeases(tx, attempts);
     // A heartbeat may have come in before the lock.
-    const still = sql`${useIndex("PRIMARY")} WHERE id IN ${idsOf(attempts)} AND ${takenAt(store.db.availableSince)} <= ${tx.now}`;
+    const still = sql`${useIndex("PRIMARY")} WHERE id IN ${ids} AND ${takenAt(store.db.availableSince)} <= ${tx.now}`;
     const times = byId(await tx.select(Attempt, still, ["id", "expiresAt", "timeoutAt"]));
     const endings = leases.flatMap((lease) => {
       const time = times.get(lease.attempt.id);
       return time ? endingOf(lease, time) : [];
     });
     await finishAttempts(runs, endings);
-  });
+  };
+  await failed.isolate([...found.keys()], (some) => store.inParts(some, sweep));
   return next;
 }

@@ -54,12 +54,17 @@ export async function finishAdopting(tx: Tx, topic: Topic | undefined, job: Pick
 
 /** Goes on with the topics that have an heir. Returns now if more may wait. */
 export async function adoptBacklogs(store: Store): Promise<number | null> {
-  const ids = await store.reader.values(sql`SELECT id FROM topics WHERE heir_id IS NOT NULL LIMIT 100`);
+  const failed = store.failedIn("adopt", "topics");
+  const ids = await store.reader.values(
+    sql`SELECT id FROM topics WHERE heir_id IS NOT NULL ${failed.except} LIMIT 100`,
+  );
   for (const id of ids) {
-    await store.transact(async (tx) => {
-      const [topic] = await tx.lock(Topic, [id]);
-      if (topic?.heirId) await adoptSome(tx, topic, topic.heirId, roomIn(tx));
-    });
+    await failed.isolate([id], () =>
+      store.transact(async (tx) => {
+        const [topic] = await tx.lock(Topic, [id]);
+        if (topic?.heirId) await adoptSome(tx, topic, topic.heirId, roomIn(tx));
+      }),
+    );
   }
   return ids.length > 0 ? store.clock.now() : null;
 }
