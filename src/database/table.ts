@@ -160,7 +160,7 @@ export class Table<T> {
         bytes: sizes.splice(0, slice.length).reduce((sum, size) => sum + size, 0),
         columns: columns.map(({ name, varies, values }) => ({
           name,
-          varies,
+          varies: varies && slice.length > 1,
           values: varies ? values.splice(0, slice.length) : values,
         })),
       };

@@ -105,3 +105,18 @@ test("a job's errors are found by an index of its own, among other jobs' errors"
     expect(statements.filter((text) => /attempts_unsuccessful/.test(text))).toHaveLength(2);
   }
 });
+
+test("rows are written whole wherever a statement's budget ends, even with one left over", async () => {
+  const api = await startGateway();
+  await api.createJob("large");
+  const enqueue = `mutation ($tasks: [TaskInput!]!) { enqueueTasks(app: "shop", job: "large", tasks: $tasks) { id } }`;
+  for (let count = 3; count <= 9; count++) {
+    const values = Array.from({ length: count }, (_, n) => ({ text: `${n}"`.repeat(80_000) }));
+    const tasks = await api.one(enqueue, { tasks: values.map((payload) => ({ payload })) });
+    const leases = await api.claim("large", { limit: count });
+    const reports = leases.map(({ token }: any, n: number) => ({ token, outcome: "SUCCEEDED", output: values[n] }));
+    await api.one("mutation ($reports: [TaskReport!]!) { reportTasks(reports: $reports) { status } }", { reports });
+    for (const [n, { id }] of tasks.entries())
+      expect(await api.read(id, "payload output")).toEqual({ payload: values[n], output: values[n] });
+  }
+});
