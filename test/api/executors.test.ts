@@ -20,6 +20,7 @@ jest.mock("graphql-jit", () => {
 const RUNS = 5;
 /** These differ between two gateways by design, or would have a call wait, or end the test's own key. */
 const LEFT_OUT = ["secret", "eventCursor", "waitSeconds", "revokeApiKey", "url", "gateways", "ip"];
+const STORE_JSON = ["enqueueTasks", "publishMessages", "updateJob", "updateSchedule"];
 const SECRET = "aSecretOfTwentyChars";
 
 function knownIn(shop: World) {
@@ -102,7 +103,7 @@ test.each(engine === "sqlite" ? [1, 2] : [3])(
   "generated operations answer and write the same, compiled or not, with seed %i",
   async (seed) => {
     const [plain, repeating] = [await start(), await start()];
-    const choices = { known: knownIn(plain.shop), without: LEFT_OUT, invalid: 0.005 };
+    const choices = { known: knownIn(plain.shop), without: LEFT_OUT, favoured: STORE_JSON, invalid: 0.005 };
     const generate = operationsFrom(tickgateSchema(), seed, choices);
     const seen = { compiled: 0, changes: 0 };
     for (let count = 0; count < 90; count++) {

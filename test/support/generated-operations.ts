@@ -13,6 +13,8 @@ export interface Choices {
   known?(name: string, owner: string): unknown[] | undefined;
   /** Fields to leave out of selections and inputs. */
   without?: string[];
+  /** Root fields to pick half of the time. */
+  favoured?: string[];
   /** How often a variable holds something that its type does not take. */
   invalid?: number;
 }
@@ -48,12 +50,14 @@ const ODD_NAMES = ["input", "errors", "coerced", "a_b", "aB", "args", "context",
 /** Makes valid operations from a schema. Half are plain, with only whole variables and scalars for arguments. */
 export function operationsFrom(schema: g.GraphQLSchema, seed: number, choices: Choices = {}) {
   const { chance, pick } = seeded(seed);
-  const { known = () => undefined, without = [], invalid = 0.02 } = choices;
+  const { known = () => undefined, without = [], favoured = [], invalid = 0.02 } = choices;
   const usable = <T extends { name: string }>(fields: Record<string, T>) =>
     Object.values(fields).filter(({ name }) => !without.includes(name));
   const someOf = (type: g.GraphQLInputObjectType) => {
     const fields = usable(type.getFields());
-    return fields.filter((field) => g.isRequiredInputField(field) || chance(Math.min(2 / fields.length, 0.6)));
+    // JSON has the most ways to go wrong, and the fewest to be refused.
+    const odds = ({ type }: g.GraphQLInputField) => (String(type) === "JSON" ? 0.8 : Math.min(2 / fields.length, 0.6));
+    return fields.filter((field) => g.isRequiredInputField(field) || chance(odds(field)));
   };
 
   function valueOf(type: g.GraphQLInputType, name: string, owner: string, mayBeInvalid = true): unknown {
@@ -142,7 +146,9 @@ export function operationsFrom(schema: g.GraphQLSchema, seed: number, choices: C
     for (;;) {
       declared.length = fragments.length = 0;
       const roots = usable(schema.getRootType(operation as g.OperationTypeNode)!.getFields());
-      const body = Array.from({ length: chance(0.15) ? 2 : 1 }, () => field(pick(roots), 0)).join(" ");
+      const likely = roots.filter(({ name }) => favoured.includes(name));
+      const root = () => field(pick(likely.length > 0 && chance(0.5) ? likely : roots), 0);
+      const body = Array.from({ length: chance(0.15) ? 2 : 1 }, root).join(" ");
       const head = declared.length > 0 ? `(${declared.map(({ text }) => text).join(", ")})` : "";
       const query = `${operation} ${head} { ${body} } ${fragments.join(" ")}`;
       // Fields of one name in two fragments can conflict.

@@ -1,4 +1,5 @@
 import * as g from "graphql";
+import { checkVariables } from "../../src/graphql/limits/variables";
 import { Operation } from "../../src/graphql/operation";
 import { tickgateSchema } from "../../src/graphql/schema";
 import { operationsFrom, seeded } from "../support/generated-operations";
@@ -58,6 +59,16 @@ const sorted = (value: any) =>
 
 const schema = recordingSchema();
 
+/** The pipeline refuses some variables before either executor sees them. */
+function isAdmitted(document: g.DocumentNode, variables: any): boolean {
+  try {
+    checkVariables(schema, g.getOperationAST(document)!, variables);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 test.each([1, 2, 3])("compiled code gives resolvers and callers what graphql-js does, with seed %i", async (seed) => {
   const generate = operationsFrom(schema, seed);
   let compiledRuns = 0;
@@ -67,6 +78,7 @@ test.each([1, 2, 3])("compiled code gives resolvers and callers what graphql-js 
     const operation = new Operation(schema, document, g.getOperationAST(document)!);
     for (let run = 0; run < 6; run++) {
       const variableValues = variables();
+      if (!isAdmitted(document, variableValues)) continue;
       const failures = new Set();
       const [ours, theirs] = [
         { calls: new Map(), failures, variableItems: 0 },
