@@ -11,10 +11,12 @@ import {
   type OperationDefinitionNode,
 } from "graphql";
 import { LRUCache } from "lru-cache";
+import { spendTurn, turnIsOver } from "../database/turn";
 import type { Origin } from "../engine/access/caller";
 import { formatCursor } from "../events/cursor";
 import type { Event } from "../events/event";
 import { patiently } from "../events/follow";
+import { weight } from "../rules/budget";
 import { jsonText } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { Refusal } from "../rules/refusal";
@@ -118,6 +120,9 @@ export class Pipeline {
     convertExactNumbers(this.schema, operation, variables);
     const cost = checkCost(this.schema, document, operation, variables);
     context.variableItems = cost.items;
+    // Reading long lists and coercing them are a turn's work each.
+    spendTurn(weight(cost.items));
+    if (cost.items > LIMITS.itemsPerCall) await turnIsOver();
     if (operation.operation === OperationTypeNode.QUERY) context.budget.share(context.signal, cost.objects);
     if (fields.some((field) => field.name.value === "eventCursor"))
       context.eventCursor = formatCursor(await tail.positionOf(null));

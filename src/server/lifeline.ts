@@ -1,6 +1,9 @@
 import type { Engine } from "../engine/engine";
 import type { Identity, Results } from "../graphql/pipeline";
 
+/** Without a reason, each abort builds an exception with a stack, and thousands of subscribers may leave at once. */
+const LEFT = new DOMException("The client has left", "AbortError");
+
 /** Ends an operation that waits or streams: when its client goes, or with the refusal when its key stops working. */
 export class Lifeline {
   private controller: AbortController | null = null;
@@ -16,7 +19,7 @@ export class Lifeline {
     if (!this.controller) {
       const controller = (this.controller = new AbortController());
       const { key } = this.identity.origin;
-      if (this.cut) controller.abort();
+      if (this.cut) controller.abort(LEFT);
       else if (key) this.unwatch = this.engine.keyring.watch(key, (refusal) => controller.abort(refusal));
     }
     return this.controller.signal;
@@ -25,7 +28,7 @@ export class Lifeline {
   readonly end = (): void => {
     this.cut = true;
     this.unwatch?.();
-    this.controller?.abort();
+    this.controller?.abort(LEFT);
   };
 
   /** A generator cannot be returned from while it waits for an event, so leaving it cuts the line first. */

@@ -4,16 +4,16 @@ import type { FormattedExecutionResult } from "graphql";
 import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, handleProtocols, MessageType, validateMessage } from "graphql-ws";
 import type { Message, SubscribePayload } from "graphql-ws";
 import { WebSocketServer, type WebSocket } from "ws";
-import type { Credentials, Pipeline, Results } from "../graphql/pipeline";
+import type { Pipeline, Results } from "../graphql/pipeline";
 import type { CancelTimer } from "../rules/clock";
 import { jsonText, parseJson } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { overLimit, Refusal } from "../rules/refusal";
-import { cutText } from "../rules/text";
 import { targetOf } from "./http-request";
 import { parsedBytes } from "./json-weight";
 import { Lifeline } from "./lifeline";
 import type { Metrics } from "./metrics";
+import { awaitTurn, hangUp, openOperation, type Operation, type Peer } from "./socket-peer";
 import type { Traffic } from "./traffic";
 
 /** A socket with no valid key gets this long for introspection, and to be told what is wrong. */
@@ -24,55 +24,9 @@ const PING_MS = 12_000;
 const [GOING_AWAY, TOO_LARGE, INTERNAL_ERROR, TRY_AGAIN] = [1001, 1009, 1011, 1013];
 const INIT_MS = 3000;
 
-interface Operation {
-  open: boolean;
-  lifeline: Lifeline | null;
-  /** Null unless it is a subscription that has begun. */
-  results: Results | null;
-  end: () => void;
-}
-
-interface Peer {
-  socket: WebSocket;
-  connection: Duplex;
-  credentials: Credentials;
-  stage: "opened" | "greeting" | "acknowledged";
-  /** The operations that are open, by their ids. */
-  operations: Map<string, Operation>;
-  subscriptions: number;
-}
-
 function parameter(parameters: Record<string, unknown> | undefined, name: string): string | undefined {
   const value = Object.entries(parameters ?? {}).find(([key]) => key.toLowerCase() === name)?.[1];
   return typeof value === "string" ? value : undefined;
-}
-
-/** Closes a socket, without waiting long for a peer that does not answer. */
-function hangUp(socket: WebSocket, code: number, reason?: string): void {
-  if (socket.readyState !== socket.OPEN) return;
-  // A reason has room for 123 bytes, and may quote the client's id.
-  socket.close(code, reason && cutText(reason, 100));
-  setTimeout(() => socket.terminate(), 500).unref();
-}
-
-function openOperation(peer: Peer, id: string): Operation {
-  const operation: Operation = {
-    open: true,
-    lifeline: null,
-    results: null,
-    end() {
-      if (!operation.open) return;
-      operation.open = false;
-      operation.lifeline?.end();
-      peer.operations.delete(id);
-      if (!operation.results) return;
-      peer.subscriptions--;
-      // A failure of the stream is reported by its reader.
-      operation.results.return().catch(() => undefined);
-    },
-  };
-  peer.operations.set(id, operation);
-  return operation;
 }
 
 function readMessage(data: Buffer): Message | null {
@@ -114,7 +68,8 @@ export class Sockets {
     this.server.handleUpgrade(request, connection, head, (socket) => {
       this.guard(socket, connection);
       const credentials = this.traffic.credentialsOf(request);
-      this.serve({ socket, connection, credentials, stage: "opened", operations: new Map(), subscriptions: 0 });
+      const operations = new Map<string, Operation>();
+      this.serve({ socket, connection, credentials, stage: "opened", operations, subscriptions: 0, waiting: 0 });
     });
   }
 
@@ -146,7 +101,7 @@ export class Sockets {
     socket.on("message", (data: Buffer) => void this.receive(peer, data));
     socket.once("close", () => {
       clearTimeout(patience);
-      for (const operation of peer.operations.values()) operation.end();
+      void awaitTurn(peer).then(() => peer.operations.forEach((operation) => operation.end()));
     });
   }
 
@@ -167,6 +122,7 @@ export class Sockets {
   private async receive(peer: Peer, data: Buffer): Promise<void> {
     const { socket } = peer;
     if (socket.readyState !== socket.OPEN) return;
+    await awaitTurn(peer);
     try {
       const bytes = data.length + parsedBytes(data);
       await this.handle(peer, readMessage(data), bytes);

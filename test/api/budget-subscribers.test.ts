@@ -1,4 +1,5 @@
 import { Tail } from "../../src/events/tail";
+import { Pipeline } from "../../src/graphql/pipeline";
 import { afterTest, eventually, startGateway, type TestGateway } from "../support/gateway";
 import { trafficOf } from "../support/traffic";
 import { RawSocket } from "../support/transports";
@@ -87,6 +88,33 @@ test("a sleeping subscriber gets just what filtering the whole log gives, for ev
     }
     expect(got).toEqual(expected);
   }
+});
+
+test("subscriptions that all arrive at once begin over many turns of the event loop, in order, and end with their socket", async () => {
+  const api = await startGateway();
+  const sockets = await Promise.all(Array.from({ length: 10 }, () => RawSocket.open(api)));
+  const { run } = Pipeline.prototype;
+  let [inTurn, most] = [0, 0];
+  const spy = jest.spyOn(Pipeline.prototype, "run").mockImplementation(function (...args) {
+    if (inTurn++ === 0) setImmediate(() => (inTurn = 0));
+    most = Math.max(most, inTurn);
+    return run.apply(this, args);
+  });
+  afterTest(() => spy.mockRestore());
+
+  for (const socket of sockets) {
+    for (let id = 0; id < 100; id++) {
+      socket.start(id, TASKS);
+      socket.send({ id: String(id), type: "complete" });
+      socket.start(id, TASKS);
+    }
+  }
+  await eventually(() => spy.mock.calls.length >= 2000);
+  await subscribed(api, 1000);
+  expect(most).toBeLessThan(220);
+
+  for (const { socket } of sockets) socket.close();
+  await subscribed(api, 0);
 });
 
 test("a subscription that resumes far back reads the log over many turns of the event loop", async () => {

@@ -60,8 +60,14 @@ function earliestOf(crons: Cron[]): Cron {
 /** Sized by the length of the text, which is what a long `;` list costs in memory. */
 const parsed = new LRUCache<string, Cron>({ maxSize: 500_000, sizeCalculation: (_, key) => key.length });
 
+/** Those that have been seen to fire. */
+const sound = new LRUCache<string, true>({ maxSize: 500_000, sizeCalculation: (_, key) => key.length });
+
+const keyOf = ({ cron, cronDialect, timezone }: CronSpec) =>
+  `${cronDialect ?? ""}|${timezone.length}|${timezone}${cron}`;
+
 export function parseCron({ cron, cronDialect, timezone }: CronSpec): Cron {
-  const key = `${cronDialect ?? ""}|${timezone.length}|${timezone}${cron}`;
+  const key = keyOf({ cron, cronDialect, timezone });
   let result = parsed.get(key);
   if (!result) {
     const zone = checkTimezone("timezone", timezone);
@@ -78,6 +84,8 @@ export function parseCron({ cron, cronDialect, timezone }: CronSpec): Cron {
 export function checkCron({ cron, cronDialect = null, timezone }: CronSpec, stored?: StoredCron): void {
   const zone = checkTimezone("timezone", timezone);
   if (cron.trim() !== stored?.cron?.trim() || cronDialect !== stored.cronDialect) checkNewCron(cron, cronDialect);
+  const key = keyOf({ cron, cronDialect, timezone });
+  if (sound.has(key)) return;
   for (const expression of parseExpressions(cron, cronDialect)) {
     const since = expression.years ? START_OF_TIME : UNDER_LASTING_RULES;
     if (compile(expression, zone).next(since) !== null) continue;
@@ -91,4 +99,5 @@ export function checkCron({ cron, cronDialect = null, timezone }: CronSpec, stor
         : `the clocks in ${zone} skip all of its times. Choose another hour, or a fixed time`;
     throw badCron(`${quote(expression.source)} can never fire: ${cause}.`);
   }
+  sound.set(key, true);
 }
