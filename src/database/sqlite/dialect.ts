@@ -50,12 +50,11 @@ export const sqliteDialect: Dialect = {
   hasId,
 
   insert(table, columns, count) {
-    const { source, expressions } = unpack(columns, count);
     const into = raw(`INSERT INTO ${table} (${columns.map((column) => column.name).join(", ")})`);
+    if (count === 1) return sql`${into} VALUES (${join(columns.map(({ values }) => values[0] ?? null))})`;
+    const { source, expressions } = unpack(columns, count);
     // Without a WHERE, an ON CONFLICT that follows would read as a join's ON.
-    return count === 1
-      ? sql`${into} VALUES (${join(expressions)})`
-      : sql`${into} SELECT ${join(expressions)} FROM ${source} WHERE true`;
+    return sql`${into} SELECT ${join(expressions)} FROM ${source} WHERE true`;
   },
 
   askForIds: () => "",
