@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { DateTime } from "luxon";
 import { DAY, HOUR, MINUTE, SECOND } from "./durations";
-import type { Json } from "./json";
+import { isJsonObject, type Json } from "./json";
 import { badInput, quote } from "./refusal";
 import { fromWall, offsetAt, toWall } from "./zone";
 
@@ -158,7 +158,7 @@ function templateOf(name: string, tail: string): Template | Malformed {
 /** Copies only the arrays and objects in which something changes. */
 function mapStrings(value: Json, change: (text: string) => string): Json {
   if (typeof value === "string") return change(value);
-  if (typeof value !== "object" || value === null) return value;
+  if (!Array.isArray(value) && !isJsonObject(value)) return value;
   const before = Array.isArray(value) ? value : Object.values(value);
   const after = before.map((inner) => mapStrings(inner, change));
   if (after.every((inner, index) => inner === before[index])) return value;
