@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { importCrontab } from "../../src/cli/file/crontab/import";
 import { translateTiming } from "../../src/cli/file/crontab/timing";
@@ -108,21 +109,21 @@ it("takes the user from a system crontab, and notices one that was not declared"
     user: "www-data",
     command: "php cron.php",
   });
-  expect(imported("17 * * * * root run-parts x").notes).toEqual([
+  expect(imported("17 * * * * root run-parts x\n").notes).toEqual([
     ":1: the command begins with root. Is --system missing?",
   ]);
 });
 
 it("names with its line what it cannot carry over, and loses no command", () => {
   const { notes, schedules, jobs } = imported(
-    "MAILTO=ops\n\n@reboot warm\n0 0 31 2 * off\n*/90 * * * * odd\n10~20 5 * * * any",
+    "MAILTO=ops\n\n@reboot warm\n0 0 31 2 * off\n*/90 * * * * odd\n10~20 5 * * * any\n",
   );
   expect(notes).toEqual([
     expect.stringMatching(/^:1: MAILTO is not carried over/),
     expect.stringMatching(/^:3: @reboot is not carried over. The schedule warm has no cron/),
     expect.stringMatching(/^:4: 0 0 31 2 \* never comes/),
     expect.stringMatching(/^:5: \*\/90 has a step larger than its field/),
-    expect.stringMatching(/^:6: 10~20 lets cron pick at random, and is 10 here/),
+    expect.stringMatching(/^:6: 10~20 lets cronie pick at random, and is 10 here/),
   ]);
   expect(Object.values<any>(schedules).map(({ cron }) => cron)).toEqual([
     undefined,
@@ -131,6 +132,90 @@ it("names with its line what it cannot carry over, and loses no command", () => 
     "10 5 * * *",
   ]);
   expect(jobs.warm.shell.env).toBeUndefined();
+});
+
+it.each([
+  ["0 22-2 * * * a", /22-2 wraps around here, as in BusyBox. Debian's cron and cronie do not wrap/],
+  ["0 0 * * sat-sun a", /sat-sun runs up to Sunday here, as in cronie and BusyBox. In Debian's cron it matches no day/],
+  ["0 0 * * 7 a", /BusyBox has no weekday 7/],
+  ["5/15 * * * * a", /Debian's cron and cronie refuse it/],
+  ["0 0 */2 * * a", /BusyBox counts the days of \*\/2 from 0/],
+  ["0 0 13 * 0-6 a", /BusyBox goes by the day alone.*runs every day/],
+  ["0 0 L * * a", /L is read here, but/],
+  ["0 0 * * monday a", /monday is read here, but/],
+  ["@DAILY a", /@DAILY is read here, but/],
+  ["@daily printf 'a\\\\n'", /Debian's cron makes it one/],
+  ["@daily date +\\%F", /BusyBox leaves % and \\% as typed/],
+  ["0 0 * * * echo 'a # b'", /BusyBox cuts the line/],
+  ["@daily a \\", /BusyBox joins the next/],
+  ["@daily -n a", /options before the command are dropped/],
+  ["-@daily a", /the dash in front/],
+  [`@daily ${"a".repeat(999)}`, /over 998 bytes/],
+  ["CRON_TZ=Asia/Tokyo", /as in cronie. Debian's cron and BusyBox keep the machine's zone/],
+  ["A=1\nB=2", /BusyBox 1.35 reads only SHELL and MAILTO/],
+  ["SHELL=", /Debian's cron refuses it without quotes/],
+  ['SHELL="/bin/sh" # plain', /has a quote that does not end with its value/],
+])("gives one note on what crons read differently in %s", (line, note) => {
+  expect(imported(`${line}\n@daily fine\n`).notes).toEqual([
+    expect.stringMatching(new RegExp(`^:1: .*${note.source}`)),
+  ]);
+});
+
+it("notes the variables that cron overrides", () => {
+  expect(imported("LOGNAME=a\nUSER=b\n@daily root c\n", { system: true }).notes).toEqual([
+    expect.stringMatching(/^:1: LOGNAME is set here, but cron puts/),
+    expect.stringMatching(/^:2: USER is set here, as in Debian's cron. cronie puts/),
+  ]);
+});
+
+it("says nothing of BusyBox for a system crontab, which it cannot have run", () => {
+  const { notes } = imported("PATH=/bin\n47 6 * * 7 root date +\\%F\n0 22-2 * * * root a\n", { system: true });
+  expect(notes).toEqual([expect.stringMatching(/^:3: 22-2 wraps around/)]);
+});
+
+it("notes a last line that has no line end", () => {
+  expect(imported("@daily a\n@daily b").notes).toEqual([expect.stringMatching(/^:2: the last line has no line end/)]);
+});
+
+/**
+ * Each line of the fixture has time fields, and what the parsers of Debian's cron 3.0pl1-162, cronie at 5f9f16b and
+ * BusyBox 1.35.0 made of them: null, or the minutes, hours, days, months and weekdays as bits, and how the days combine.
+ */
+it("fires as Debian's cron, cronie and BusyBox all do, or else gives a note", () => {
+  const recorded = readFileSync("test/fixtures/crontab-timings.jsonl", "utf8").trim().split("\n");
+  const noons = Array.from({ length: 365 }, (_, at) => new Date(Date.UTC(2027, 0, 1 + at, 12)));
+  const has = (hex: string, bit: number) => ((BigInt(`0x${hex}`) >> BigInt(bit)) & 1n) === 1n;
+  let agreed = 0;
+  for (const [timing, ...readings] of recorded.map((line) => JSON.parse(line))) {
+    const { cron, notes } = translateTiming(timing);
+    if (notes.length > 0) continue;
+    agreed++;
+    const [minute, hour, ...dates] = cron.split(" ");
+    const fires = (text: string) => {
+      const parsed = parseCron({ cron: text, timezone: "UTC" });
+      return (time: number) => parsed.next(time - 1) === time;
+    };
+    const [inMinute, inHour, onDay] = [`${minute} * * * *`, `0 ${hour} * * *`, `0 12 ${dates.join(" ")}`].map(fires);
+    const upTo = (length: number) => Array.from({ length }, (_, at) => at);
+    const ours = [
+      upTo(60).filter((at) => inMinute(at * 60_000 + +noons[0])),
+      upTo(24).filter((at) => inHour((at - 12) * 3_600_000 + +noons[0])),
+      noons.filter((noon) => onDay(+noon)),
+    ];
+    for (const reading of readings) {
+      const [minutes, hours, days, months, weekdays, rule] = reading?.split(" ") ?? [];
+      const matches = (noon: Date) => [has(days, noon.getUTCDate() - 1), has(weekdays, noon.getUTCDay())];
+      const theirs = reading && [
+        upTo(60).filter((at) => has(minutes, at)),
+        upTo(24).filter((at) => has(hours, at)),
+        noons.filter(
+          (noon) => has(months, noon.getUTCMonth()) && matches(noon)[rule === "and" ? "every" : "some"](Boolean),
+        ),
+      ];
+      expect([timing, theirs]).toEqual([timing, ours]);
+    }
+  }
+  expect(agreed).toBeGreaterThan(recorded.length / 3);
 });
 
 it("refuses the lines that cron would, each by its number", () => {

@@ -6,6 +6,7 @@ import { reasonOf } from "../format/values";
 import { literal } from "../format/variables";
 import { yamlText } from "../format/write";
 import { readText } from "../text-file";
+import { IGNORED_VARIABLES, isOnlyAboutBusyBox, NO_LAST_NEWLINE } from "./differences";
 import { type Entry, readLine } from "./lines";
 import { canFire, translateTiming } from "./timing";
 
@@ -56,9 +57,11 @@ class Translation {
   /** Each of these two returns what there is to say about the line. */
   set(name: string, value: string): string[] {
     if (NOT_CARRIED.has(name)) return [`${name} is not carried over. ${NOT_CARRIED.get(name)}`];
+    const isFirst = !["SHELL", "CRON_TZ"].includes(name) && [...this.variables.keys()].every((one) => one === "SHELL");
     if (name === "CRON_TZ") this.zone = value === "" ? this.timezone : checkTimezone(name, value);
     else this.variables.set(name, literal(value));
-    return name === "TZ" ? ["TZ reaches the commands, but does not move their times. CRON_TZ or --timezone does."] : [];
+    if (name === "TZ") return ["TZ reaches the commands, but does not move their times. CRON_TZ or --timezone does."];
+    return isFirst ? [IGNORED_VARIABLES] : [];
   }
 
   add({ timing, user, command, stdin }: Entry): string[] {
@@ -103,12 +106,17 @@ export function importCrontab(file: string, flags: ImportFlags): { yaml: string;
   const translation = new Translation(checkTimezone("--timezone", zone));
   const notes: string[] = [];
   const faults: { line: number; message: string }[] = [];
-  for (const [at, written] of readText(file).split("\n").entries()) {
+  // BusyBox has no crontabs with a user on each line.
+  const applies = (note: string) => !(flags.system && isOnlyAboutBusyBox(note));
+  const lines = readText(file).split("\n");
+  for (const [at, written] of lines.entries()) {
     const line = readLine(written, flags.system ?? false);
-    const note = (messages: string[]) => notes.push(...messages.map((message) => `${file}:${at + 1}: ${message}`));
+    const note = (messages: string[]) =>
+      notes.push(...messages.filter(applies).map((message) => `${file}:${at + 1}: ${message}`));
     try {
-      if (line.kind === "entry") note(translation.add(line));
-      if (line.kind === "variable") note(translation.set(line.name, line.value));
+      if (line.kind === "entry") note([...translation.add(line), ...line.notes]);
+      if (line.kind === "variable") note([...translation.set(line.name, line.value), ...line.notes]);
+      if (at === lines.length - 1 && "notes" in line) note([NO_LAST_NEWLINE]);
       if (line.kind === "unreadable")
         faults.push({ line: at + 1, message: `${line.reason} Mend it, or put # before it.` });
     } catch (error) {

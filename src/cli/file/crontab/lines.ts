@@ -1,20 +1,22 @@
+import { commandDifferences, LEADING_DASH, variableDifferences } from "./differences";
+
 export interface Entry {
   kind: "entry";
   timing: string;
   user?: string;
   command: string;
   stdin: string;
+  notes: string[];
 }
 
 export type Line =
   | Entry
   | { kind: "blank" }
   | { kind: "comment"; text: string }
-  | { kind: "variable"; name: string; value: string }
+  | { kind: "variable"; name: string; value: string; notes: string[] }
   | { kind: "unreadable"; reason: string };
 
 const VARIABLE = /^(["']?)([A-Za-z_][^\s="']*)\1\s*=\s*(.*)$/s;
-/** A dash in front only keeps cronie from logging the line. */
 const ENTRY = /^-?(@\S+|[\d*~]\S*(?:\s+\S+){4})(?:\s+(.*))?$/s;
 
 /** The first bare % ends the command. What follows is its standard input, with a new line for each further one. */
@@ -37,7 +39,10 @@ export function readLine(written: string, system: boolean): Line {
   if (line.startsWith("#")) return { kind: "comment", text: line.replace(/^#+/, "").trim() };
 
   const [, , name, value] = VARIABLE.exec(line) ?? [];
-  if (name !== undefined) return { kind: "variable", name, value: value!.trim().replace(/^(["'])(.*)\1$/s, "$2") };
+  if (name !== undefined) {
+    const notes = variableDifferences(name, value!.trim());
+    return { kind: "variable", name, value: value!.trim().replace(/^(["'])(.*)\1$/s, "$2"), notes };
+  }
 
   const [, timing, rest = ""] = ENTRY.exec(line) ?? [];
   if (timing === undefined)
@@ -46,5 +51,6 @@ export function readLine(written: string, system: boolean): Line {
   // The options -n and -q are about cron's mail and its log.
   const { command, stdin } = splitAtPercent(text.replace(/^(-[nq]\s+)+/, ""));
   if (command === "") return { kind: "unreadable", reason: `has no command after its ${system ? "user" : "times"}.` };
-  return { kind: "entry", timing: timing.split(/\s+/).join(" "), user, command, stdin };
+  const notes = [...(line.startsWith("-") ? [LEADING_DASH] : []), ...commandDifferences(timing, text, command)];
+  return { kind: "entry", timing: timing.split(/\s+/).join(" "), user, command, stdin, notes };
 }

@@ -1,6 +1,7 @@
 import { checkCron } from "../../../rules/cron";
 import { parseExpressions } from "../../../rules/cron/expression";
 import { FIELDS, parseSpans, valuesOf, type Field } from "../../../rules/cron/fields";
+import { dayRuleDifferences, itemDifferences, macroDifferences } from "./differences";
 
 export interface Timing {
   cron: string;
@@ -15,6 +16,15 @@ const CHANGING_HOURS = [23, 0, 1, 2, 3];
 
 const valuesIn = (field: Field, text: string) => valuesOf(field, parseSpans(field, text.toUpperCase()));
 
+/** Whether a field has every value. One with a rule such as L or 5#2 has not. */
+function covers(field: Field, text: string): boolean {
+  try {
+    return valuesIn(field, text).length === field.cycle;
+  } catch {
+    return false;
+  }
+}
+
 /** Rewrites the items that cron takes and Tickgate does not. */
 function plainField(field: Field, text: string, notes: string[]): string {
   const items = text.split(",").map((item) => {
@@ -27,7 +37,7 @@ function plainField(field: Field, text: string, notes: string[]): string {
     }
     if (!range.includes("~")) return item;
     const fixed = step === undefined ? first : `${first}-${range.split("~")[1] || field.max}/${step}`;
-    notes.push(`${item} lets cron pick at random, and is ${fixed} here.`);
+    notes.push(`${item} lets cronie pick at random, and is ${fixed} here. The other crons refuse or misread it.`);
     return fixed;
   });
   return items.join(",");
@@ -38,13 +48,20 @@ export function translateTiming(written: string): Timing {
   const notes: string[] = [];
   if (written.startsWith("@")) {
     parseExpressions(written, null);
-    return { cron: written.toLowerCase(), notes };
+    return { cron: written.toLowerCase(), notes: macroDifferences(written) };
   }
   const fields = written.split(" ").map((text, at) => plainField(IN_ORDER[at]!, text, notes));
   parseExpressions(fields.join(" "), "UNIX");
   const [minute, hour, day, month, weekday] = fields.map((text) => text.replace("?", "*")) as [string, ...string[]];
   const starred = (at: number) => written.split(" ")[at]!.startsWith("*");
   const times = [minute, hour!];
+  // What `plainField` has rewritten has its note already.
+  for (const [at, field] of IN_ORDER.entries()) {
+    const items = written.split(" ")[at]!.split(",");
+    notes.push(...fields[at]!.split(",").flatMap((item) => (items.includes(item) ? itemDifferences(field, item) : [])));
+  }
+  const dayField = (at: number, text: string) => ({ text: written.split(" ")[at]!, full: covers(IN_ORDER[at]!, text) });
+  notes.push(...dayRuleDifferences(dayField(2, day!), dayField(4, weekday!)));
 
   // When the clocks change, cron takes all that has no * for a fixed time, and Tickgate only lists of numbers.
   const hours = valuesIn(FIELDS.hour, hour!);
