@@ -19,7 +19,7 @@ const isWhole = (text: string) => /^-?\d+$/.test(text);
 const significant = (text: string) => /[1-9](\d*[1-9])?/.exec(text.replace(/e.*|\./gi, ""))?.[0];
 
 /** A whole number past 2^53 never fits, so that an id's type does not depend on its last digits. */
-function fitsDouble(text: string): boolean {
+export function fitsDouble(text: string): boolean {
   const double = Number(text);
   if (isWhole(text)) return Number.isSafeInteger(double);
   return String(double) === text || (Number.isFinite(double) && significant(String(double)) === significant(text));

@@ -39,3 +39,15 @@ test("a claim that is refused as too large, with nothing granted, is told and ma
   await succeeded(gateway, 5);
   expect(worker.errors[0]).toMatch(/HTTP 413.*\(retrying\)$/);
 });
+
+test("one worker declares and serves 2,000 jobs", async () => {
+  const gateway = await startGateway();
+  const names = Array.from({ length: 2000 }, (_, n) => `job-${n}`);
+  const jobs = Object.fromEntries(names.map((name) => [name, { run: () => name }]));
+  const worker = await startWorker(gateway, { jobs });
+  for (const name of ["job-0", "job-1999"]) {
+    const [id] = await gateway.enqueue(name);
+    expect(await afterAttempt(gateway, id, "output")).toEqual({ output: name });
+  }
+  expect(worker.errors).toEqual([]);
+});

@@ -1,7 +1,8 @@
 import { createDatabase, engine, type TestDatabase } from "../support/database";
 import { serveFile } from "../support/file-commands";
 import { afterTest, at, eventually, HOUR, startGateway, type TestGateway } from "../support/gateway";
-import { afterAttempt, readTask, succeeded } from "../support/sdk";
+import { startProxy } from "../support/proxy";
+import { afterAttempt, enqueueJson, readTask, succeeded } from "../support/sdk";
 import { AWKWARD, writeFile } from "../support/tickgate-file";
 
 const RESULT = "state output lastAttempt { itemsTotal error { code message } }";
@@ -21,9 +22,11 @@ beforeEach(async () => {
   }
 });
 
-function serve(jobs: object) {
+function serve(jobs: object, url = gateway.url) {
   const connections = { main: main.url, other: other.url, tokyo: { url: main.url, timezone: "Asia/Tokyo" } };
-  return serveFile(gateway, writeFile({ app: "shop", connections, jobs, worker: { heartbeat: "50ms" } }));
+  return serveFile(gateway, writeFile({ app: "shop", connections, jobs, worker: { heartbeat: "50ms" } }), {
+    TICKGATE_URL: url,
+  });
 }
 
 const onMain = (...statements: string[]) => ({ sql: { connection: "main", statements } });
@@ -92,6 +95,69 @@ it("keeps nothing of a task that fails, on either connection", async () => {
       lastAttempt: { error: { message: expect.stringContaining("missing") } },
     });
   expect([await bodies(), await bodies(other)]).toEqual([[], []]);
+});
+
+it("keeps the rows that a query takes away until they are safe elsewhere", async () => {
+  await main.query("INSERT INTO notes (id, body) VALUES (1, 'a')");
+  await main.query("CREATE TABLE large AS SELECT 1 AS id, ? AS body", ["x".repeat(300_000)]);
+  const take = async (table: string) => {
+    if (engine === "sqlite") return `DELETE FROM ${table} RETURNING id, body`;
+    await main.query(`CREATE PROCEDURE take_${table}() BEGIN SELECT id, body FROM ${table}; DELETE FROM ${table}; END`);
+    return `CALL take_${table}()`;
+  };
+  const notes = { connection: "main", select: await take("notes") };
+  const proxy = await startProxy(gateway);
+  await serve(
+    {
+      missing: { sql: { ...notes, into: { connection: "other", table: "missing", key: [] } } },
+      late: {
+        sql: { ...notes, into: { connection: "other", table: "notes", key: "id", after: "DELETE FROM missing" } },
+      },
+      large: { sql: { connection: "main", select: await take("large"), publish: "rows" } },
+      moved: { sql: { ...notes, publish: "rows" } },
+    },
+    proxy.url,
+  );
+  for (const job of ["missing", "late"]) expect((await attempt(job)).lastAttempt.error.message).toContain("missing");
+  expect((await attempt("large")).lastAttempt.error.message).toContain("over the 256 KB of a message");
+  expect([await bodies(), await main.query("SELECT id FROM large")]).toEqual([["a"], [{ id: 1 }]]);
+
+  proxy.decide = ({ name }) => (name === "Report" ? "hang" : undefined);
+  await gateway.enqueue("moved");
+  await eventually(async () => (await bodies()).length === 0);
+  expect((await gateway.one('{ app(name: "shop") { messageCount } }')).messageCount).toBe(1);
+});
+
+it("with transaction: false, runs what a transaction forbids, and keeps the statements before a failure", async () => {
+  const alone = (...statements: string[]) => ({ sql: { connection: "main", statements, transaction: false } });
+  const forbidden = {
+    sqlite: ["PRAGMA auto_vacuum = INCREMENTAL", "VACUUM", "DELETE FROM notes", "PRAGMA incremental_vacuum"],
+    mysql: ["SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", "DELETE FROM notes", "OPTIMIZE TABLE notes"],
+  };
+  await main.query("INSERT INTO notes (id, body) VALUES (1, ?)", ["x".repeat(50_000)]);
+  await serve({
+    upkeep: alone(...forbidden[engine]),
+    half: alone("INSERT INTO notes (id, body) VALUES (2, 'kept')", "DELETE FROM missing"),
+  });
+  expect(await attempt("upkeep")).toMatchObject({ state: "SUCCEEDED" });
+  if (engine === "sqlite") expect(await main.query("PRAGMA freelist_count")).toEqual([{ freelist_count: 0 }]);
+  expect([(await attempt("half")).state, await bodies()]).toEqual(["PENDING", ["kept"]]);
+});
+
+it("binds a long number with every digit, and never matches its neighbour", async () => {
+  const [id, next] = ["1234567890123456789", "1234567890123456790"];
+  await main.query("CREATE TABLE ids (whole BIGINT, exact DECIMAL(30), text VARCHAR(30))");
+  for (const one of [id, next]) await main.query(`INSERT INTO ids VALUES (${one}, ${one}, '${one}')`);
+  await serve({
+    save: onMain(
+      ...["whole", "exact", "text"].map((column) => `UPDATE ids SET whole = whole WHERE ${column} = :payload.id`),
+      "INSERT INTO notes (id, body) VALUES (1, :payload.id), (2, :payload.huge), (3, :payload.long), (4, :payload)",
+    ),
+  });
+  const payload = `{"id":${id},"huge":1e400,"long":123456789012345678901234567890}`;
+  const { output } = await afterAttempt(gateway, await enqueueJson(gateway, "save", payload), RESULT);
+  expect(output.changed).toEqual([1, 1, 1, 4]);
+  expect(await bodies()).toEqual([id, "1e400", "123456789012345678901234567890", payload]);
 });
 
 it("copies rows exactly, in pages, and brings them up to date when it runs again", async () => {

@@ -2,10 +2,13 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { serveFile } from "../support/file-commands";
 import { startGateway } from "../support/gateway";
 import { startMysqlServer } from "../support/mysql-server";
 import { addDatabase, describeOwnServer, tryToStart, type OwnServer } from "../support/own-server";
 import { startGatewayProcess } from "../support/processes";
+import { afterAttempt } from "../support/sdk";
+import { writeFile } from "../support/tickgate-file";
 
 describeOwnServer("a server that takes only TLS", () => {
   let folder: string;
@@ -67,6 +70,33 @@ describeOwnServer("a server that takes only TLS", () => {
     ["app:secret@localhost", "ssl-mode=VERIFY_CA&ssl-ca=other-ca.pem", /not from a trusted authority/],
   ])("answers %s with ?%s", async (login, options, outcome) => {
     expect(await tryToStart(urlOf(login, options))).toMatch(outcome);
+  });
+
+  it("takes the same URLs for the sql handler, with files from the folder of its tickgate.yaml", async () => {
+    const connections = {
+      required: urlOf("app:secret@127.0.0.1", "ssl-mode=REQUIRED"),
+      jdbc: `jdbc:mysql://localhost:${server.port}/${name}?user=app&password=secret&sslMode=VERIFY_CA&serverSslCert=ca.pem`,
+      certified: urlOf("certified@localhost", "tls=true&ssl-ca=ca.pem&ssl-cert=client.pem&ssl-key=client.key"),
+      socket: `mysql://root@/${name}?socketPath=${((await server.query("SELECT @@socket AS path")) as any)[0].path}`,
+      untrusted: urlOf("app:secret@localhost", "tls=true"),
+      password: urlOf("app:wrong@127.0.0.1", "ssl-mode=REQUIRED"),
+      missing: urlOf("app:secret@127.0.0.1", "ssl-mode=REQUIRED").replace(name, "missing"),
+    };
+    const names = Object.keys(connections);
+    const jobs = Object.fromEntries(names.map((job) => [job, { sql: { connection: job, statements: "DO 1" } }]));
+    const gateway = await startGateway();
+    await serveFile(gateway, writeFile({ app: "shop", connections, jobs }, "tickgate.yaml", folder));
+    const errors: Record<string, unknown> = {};
+    for (const job of names) {
+      const [id] = await gateway.enqueue(job);
+      errors[job] = (await afterAttempt(gateway, id, "lastAttempt { error { code message } }")).lastAttempt.error;
+    }
+    expect(errors).toMatchObject({
+      ...{ required: null, jdbc: null, certified: null, socket: null },
+      untrusted: { message: expect.stringContaining("not from a trusted authority") },
+      password: { code: "ER_ACCESS_DENIED_ERROR" },
+      missing: { code: "ER_DBACCESS_DENIED_ERROR", message: expect.stringMatching(/to database 'missing'$/) },
+    });
   });
 
   it("trusts an authority that Node is given", async () => {

@@ -1,5 +1,19 @@
 import { z } from "zod";
-import { byName, code, data, duration, mapping, name, oneOf, oneOrMore, optional, text, whole, zone } from "./values";
+import {
+  byName,
+  code,
+  data,
+  duration,
+  flag,
+  mapping,
+  name,
+  oneOf,
+  oneOrMore,
+  optional,
+  text,
+  whole,
+  zone,
+} from "./values";
 
 const shell = mapping({
   command: code.describe("What the shell runs. ${NAME} here is the shell's own."),
@@ -23,6 +37,7 @@ const http = mapping({
 const sql = mapping({
   connection: text.describe("The name of one of the connections."),
   statements: optional(oneOrMore(code), "Run in one transaction. :dt, :end, :payload and :message are bound."),
+  transaction: optional(flag, "False commits each statement by itself, as VACUUM needs. Default: true."),
   select: optional(code, "A query, whose rows go into a table or to a topic."),
   into: optional(
     mapping({

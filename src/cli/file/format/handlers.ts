@@ -1,5 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { parseLocation } from "../../../database/location";
+import { explainLogin } from "../../../database/mysql/login";
 import { checkName } from "../../../rules/checks";
 import { quote, Refusal } from "../../../rules/refusal";
 import type { SqlConnection } from "../../../worker/handlers/sql/session";
@@ -17,6 +18,14 @@ export interface WrittenHandler extends HandlerSettings {
 const TEMPLATE = /\{(dt|datatime|end)([+-]\d[^{}]*|:[^{}]+)?\}/i;
 const KINDS = Object.keys(HANDLER_KINDS) as (keyof HandlerSettings)[];
 
+/** The advice for these names what a gateway needs of its own database. */
+const DATABASE_ERRORS = ["ER_BAD_DB_ERROR", "ER_DBACCESS_DENIED_ERROR"];
+
+const loginAdvice: SqlConnection["loginAdvice"] = (error) => {
+  const explained = DATABASE_ERRORS.includes(error.code ?? "") ? error : explainLogin(error);
+  return explained === error ? undefined : explained.message;
+};
+
 /** The file's handlers and connections by name, and what is wrong with them that no single value shows. */
 export class Handlers {
   readonly byName = new Map<string, WrittenHandler>();
@@ -29,7 +38,7 @@ export class Handlers {
   ) {
     for (const [name, { url, timezone }] of Object.entries(contents.connections ?? {})) {
       this.attempt(["connections", name], () =>
-        this.connections.set(name, { address: parseLocation(url, folder), timezone }),
+        this.connections.set(name, { address: parseLocation(url, folder), timezone, loginAdvice }),
       );
     }
     for (const section of ["jobs", "schedules", "webhooks", "handlers"] as const) {

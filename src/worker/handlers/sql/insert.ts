@@ -1,5 +1,6 @@
 import { finalFailure, TaskFailure } from "../../task-failure";
-import type { Engine, Row, Session, Value } from "./session";
+import { type Adapter, readAdapters } from "./columns";
+import { allRows, type Engine, type Row, type Session, type Value } from "./session";
 
 /** Under SQLite's 32,766 parameters, and under MariaDB's default packet of 16 MB at three bytes a character. */
 const STATEMENT_VALUES = 30_000;
@@ -11,10 +12,9 @@ const quoted = (name: string) => `\`${name.replaceAll("`", "``")}\``;
 const quotedTable = (table: string) => table.split(".").map(quoted).join(".");
 
 /** SQLite refuses a key that the table lacks. MySQL is never told the key, and would repeat rows or merge them. */
-export async function checkUniqueKey(session: Session, table: string, key: string[]): Promise<void> {
+async function checkUniqueKey(session: Session, table: string, key: string[]): Promise<void> {
   if (session.engine !== "mysql" || key.length === 0) return;
-  const parts: Row[] = [];
-  for await (const page of session.pages(`SHOW INDEX FROM ${quotedTable(table)}`, [], 100)) parts.push(...page);
+  const parts = await allRows(session, `SHOW INDEX FROM ${quotedTable(table)}`);
   const unique = parts.filter((part) => Number(part.Non_unique) === 0);
   const asSet = (columns: unknown[]) =>
     columns
@@ -36,14 +36,27 @@ function onConflict(engine: Engine, key: string[], columns: string[]): string {
   return ` ON CONFLICT (${key.map(quoted).join(", ")}) DO UPDATE SET ${assignments}`;
 }
 
-/** A spatial column is read as an object. */
-function storable(value: Value | undefined): Value {
-  const isObject = typeof value === "object" && value !== null && !(value instanceof Uint8Array);
-  return isObject ? JSON.stringify(value) : (value ?? null);
+export interface Table {
+  session: Session;
+  name: string;
+  key: string[];
+  adapters: Map<string, Adapter | undefined>;
+}
+
+export async function openTable(
+  session: Session,
+  name: string,
+  key: string[],
+  warn: (line: string) => void,
+): Promise<Table> {
+  await checkUniqueKey(session, name, key);
+  // By default the server keeps as few as 64 of a statement's warnings, and harmless ones could hide the rest.
+  if (session.engine === "mysql") await session.run(`SET max_error_count = ${STATEMENT_VALUES}`, []);
+  return { session, name, key, adapters: await readAdapters(session, name.split(".").map(quoted), warn) };
 }
 
 /** Writes rows to the columns of the same names. With a key, a row that is there already is brought up to date. */
-export async function insertRows(session: Session, table: string, key: string[], rows: Row[]): Promise<void> {
+export async function insertRows({ session, name: table, key, adapters }: Table, rows: Row[]): Promise<void> {
   const names = Object.keys(rows[0] ?? {});
   const missing = key.find((column) => !names.some((name) => name.toLowerCase() === column.toLowerCase()));
   if (missing !== undefined)
@@ -52,17 +65,19 @@ export async function insertRows(session: Session, table: string, key: string[],
   const opening = `INSERT INTO ${quotedTable(table)} (${columns.join(", ")}) VALUES `;
   const tuple = `(${columns.map(() => "?").join(", ")})`;
 
+  const adapterOf = names.map((name) => adapters.get(name.toLowerCase()));
+
   let values: Value[] = [];
   let length = 0;
   for (const [at, row] of rows.entries()) {
-    for (const name of names) {
-      const value = storable(row[name]);
-      values.push(value);
+    for (const [column, name] of names.entries()) {
+      const value = row[name] ?? null;
+      values.push(adapterOf[column]?.(value) ?? value);
       if (typeof value === "string" || value instanceof Uint8Array) length += value.length;
     }
     if (at < rows.length - 1 && values.length + names.length <= STATEMENT_VALUES && length < STATEMENT_LENGTH) continue;
     const tuples = Array<string>(values.length / names.length).fill(tuple);
-    await session.run(opening + tuples.join(", ") + onConflict(session.engine, key, columns), values);
+    await session.insert(opening + tuples.join(", ") + onConflict(session.engine, key, columns), values);
     [values, length] = [[], 0];
   }
 }

@@ -1,10 +1,11 @@
-import { addAbortSignal } from "node:stream";
-import { type Connection, createConnection, type FieldPacket, type ResultSetHeader } from "mysql2";
-import { checkColumns, type MysqlAddress, type Row, type Session, untilAborted, type Value } from "./session";
-
-const UNCHECKED_KEY =
-  "The server needs TLS or an unchecked key for this password. " +
-  "Add ?tls=true to the URL, or ?allowPublicKeyRetrieval=true on a network that you trust.";
+import { type Connection, createConnection } from "mysql2";
+import type { TaskContext } from "../../context";
+import { finalFailure, TaskFailure } from "../../task-failure";
+import { MysqlResult } from "./mysql-result";
+import { bound, typeCast } from "./mysql-values";
+import { CHANGED_VALUE, CUT_RESULT, type Warning, Warnings } from "./mysql-warnings";
+import { Page } from "./page";
+import { checkColumns, type MysqlAddress, type Session, untilAborted, type Value } from "./session";
 
 function connect(address: MysqlAddress): Connection {
   const { host, port, socketPath, user, password, database, tls, allowPublicKeyRetrieval } = address;
@@ -15,6 +16,9 @@ function connect(address: MysqlAddress): Connection {
     supportBigNumbers: true,
     dateStrings: true,
     jsonStrings: true,
+    typeCast,
+    // Each size of page is another INSERT, and the server has one limit for all its clients.
+    maxPreparedStatements: 64,
     flags: ["-LOCAL_FILES"],
   });
 }
@@ -25,45 +29,70 @@ function interrupt(address: MysqlAddress, threadId: number): void {
   other.query("KILL ?", [threadId], () => other.destroy());
 }
 
-/** The driver binds a number as a DOUBLE, which from 16 digits on a text column would keep as "1.8e15". */
-const isLong = (value: Value) => Number.isSafeInteger(value) && Math.abs(value as number) >= 1e15;
-const bound = (values: Value[]) =>
-  values.map((value) => (value instanceof Uint8Array ? Buffer.from(value) : isLong(value) ? String(value) : value));
+/** A procedure may give several sets of rows. With other columns, one is likely a trace that was left in. */
+function checkSets([first = [], ...others]: string[][]): void {
+  checkColumns(first);
+  const other = others.find((names) => names.join("\0") !== first.join("\0"));
+  if (!other) return;
+  const message = `The query gives rows of ${first.join(", ")}, and then of ${other.join(", ")}. Give one kind of row.`;
+  throw finalFailure("BAD_COLUMNS", message);
+}
 
-export async function openMysql(address: MysqlAddress, inUtc: boolean, stop: AbortSignal): Promise<Session> {
+export async function openMysql(address: MysqlAddress, inUtc: boolean, task: TaskContext): Promise<Session> {
   const broken = new AbortController();
-  const signal = AbortSignal.any([stop, broken.signal]);
+  const signal = AbortSignal.any([task.signal, broken.signal]);
   const connection = connect(address).on("error", (error) => broken.abort(error));
   const calls = connection.promise();
-  const command = async (sql: string) => void (await untilAborted(signal, () => calls.query(sql)));
+  const command = async (sql: string) => (await untilAborted(signal, () => calls.query(sql)))[0];
+  const warnings = new Warnings(task.log.warn);
   let reading = false;
+
+  /** Only a status says how many warnings there are. After rows, the server has to be asked. */
+  async function finish({ status }: MysqlResult, fatal: number[]): Promise<void> {
+    reading = false;
+    if (status?.warningStatus !== 0) warnings.heed((await command("SHOW WARNINGS")) as Warning[], fatal);
+  }
+
+  async function run(sql: string, values: Value[], fatal: number[]): Promise<number> {
+    signal.throwIfAborted();
+    reading = true;
+    // Some statements cannot be prepared, such as LOCK TABLES and CREATE PROCEDURE.
+    const query = values.length > 0 ? connection.execute(sql, bound(values)) : connection.query(sql);
+    const result = new MysqlResult(query, signal);
+    let rows = 0;
+    for await (const { Msg_type: type, Msg_text: text } of result.rows()) {
+      // OPTIMIZE TABLE and its like succeed, and tell of an error in a row.
+      if (typeof type === "string" && /^error$/i.test(type))
+        throw new TaskFailure(String(text), { code: "TABLE_ERROR" });
+      rows++;
+    }
+    await finish(result, fatal);
+    return result.status?.affectedRows ?? (/\bRETURNING\b/i.test(sql) ? rows : 0);
+  }
 
   const session: Session = {
     engine: "mysql",
-    begin: () => command("BEGIN"),
-    commit: () => command("COMMIT"),
-    async run(sql, values) {
-      const [result] = await untilAborted(signal, () => calls.execute<ResultSetHeader>(sql, bound(values)));
-      return result.affectedRows ?? 0;
-    },
+    begin: async () => void (await command("BEGIN")),
+    commit: async () => void (await command("COMMIT")),
+    run: (sql, values) => run(sql, values, CUT_RESULT),
+    insert: async (sql, values) => void (await run(sql, values, CHANGED_VALUE)),
     async *pages(sql, values, size) {
+      signal.throwIfAborted();
       reading = true;
-      let page: Row[] = [];
-      let columns: string[] = [];
-      try {
-        const query = connection.execute(sql, bound(values));
-        query.on("fields", (fields?: FieldPacket[]) => (columns = fields?.map(({ name }) => name) ?? columns));
-        for await (const row of addAbortSignal(signal, query.stream())) {
-          if (page.length === 0) checkColumns(columns);
-          if (page.push(row as Row) < size) continue;
-          yield page;
-          page = [];
-        }
-      } catch (error) {
-        throw signal.aborted ? signal.reason : error;
+      const result = new MysqlResult(connection.execute(sql, bound(values)), signal);
+      let page = new Page(size);
+      for await (const row of result.rows()) {
+        page.add(row);
+        if (!page.full) continue;
+        checkSets(result.sets);
+        yield page.rows;
+        page = new Page(size);
       }
-      reading = false;
-      if (page.length > 0) yield page;
+      await finish(result, CUT_RESULT);
+      checkSets(result.sets);
+      if (result.sets.length === 0 && !/\bCALL\b/i.test(sql))
+        throw finalFailure("BAD_COLUMNS", "The select is not a statement that gives rows. Put it under statements.");
+      if (page.rows.length > 0) yield page.rows;
     },
     async close() {
       if (!signal.aborted && !reading) return calls.end().catch(() => connection.destroy());
@@ -75,7 +104,7 @@ export async function openMysql(address: MysqlAddress, inUtc: boolean, stop: Abo
     await command(inUtc ? "SET time_zone = '+00:00'" : "DO 0");
   } catch (error) {
     connection.destroy();
-    throw String(error).includes("allowPublicKeyRetrieval") ? new Error(UNCHECKED_KEY) : error;
+    throw error;
   }
   return session;
 }

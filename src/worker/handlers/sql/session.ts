@@ -1,3 +1,4 @@
+import type { SslOptions } from "mysql2";
 import { finalFailure } from "../../task-failure";
 
 export type Value = string | number | bigint | Uint8Array | null;
@@ -13,7 +14,7 @@ export interface MysqlAddress {
   database: string;
   socketPath?: string;
   /** The driver's own `ssl` option. */
-  tls: { rejectUnauthorized: boolean; verifyIdentity: boolean } | false;
+  tls: SslOptions | false;
   allowPublicKeyRetrieval: boolean;
 }
 
@@ -21,6 +22,8 @@ export interface SqlConnection {
   address: MysqlAddress | { engine: "sqlite"; file: string };
   /** The zone in which the database keeps its times, if not UTC. */
   timezone?: string;
+  /** Says which of the URL's options would fix a failure to connect, if any would. */
+  loginAdvice?: (error: Error & { code?: string }) => string | undefined;
 }
 
 /** One task's connection. Every call rejects once the task is stopped. */
@@ -30,10 +33,19 @@ export interface Session {
   commit(): Promise<void>;
   /** Returns how many rows the statement changed. */
   run(sql: string, values: Value[]): Promise<number>;
+  /** Runs an INSERT, and fails if the server says that it stored other values. */
+  insert(sql: string, values: Value[]): Promise<void>;
   /** Runs a query once, and holds no more than a page of its rows at a time. */
   pages(sql: string, values: Value[], size: number): AsyncIterable<Row[]>;
   /** Rolls back what is not committed. */
   close(): Promise<void>;
+}
+
+/** For a query about a table's structure, which has few rows. */
+export async function allRows(session: Session, sql: string): Promise<Row[]> {
+  const rows: Row[] = [];
+  for await (const page of session.pages(sql, [], 1000)) rows.push(...page);
+  return rows;
 }
 
 /** A row holds one value for each name, so a join's second `id` would take the place of its first. */

@@ -1,5 +1,6 @@
 // The program that holds one task's SQLite connection, and answers the requests of sqlite-session.ts in turn.
 import Sqlite from "better-sqlite3";
+import { Page } from "./page";
 import type { Row, Value } from "./session";
 
 export type Request =
@@ -25,25 +26,38 @@ function prepare(sql: string): Sqlite.Statement {
   return prepared?.source === sql ? prepared : (prepared = database.prepare(sql));
 }
 
-/** The driver binds every number as a REAL, which a TEXT column would keep as "7.0". */
+/** The driver binds every number as a REAL, which a TEXT column would keep as "7.0", and refuses one past 64 bits. */
 const bound = (values: Value[]) =>
-  values.map((value) => (Number.isSafeInteger(value) ? BigInt(value as number) : value));
+  values.map((value) => {
+    if (typeof value === "bigint") return BigInt.asIntN(64, value) === value ? value : String(value);
+    return Number.isSafeInteger(value) ? BigInt(value as number) : value;
+  });
+
+/** Returns how many rows it changed. The driver's `run` stops at a statement's first row, which may not be its end. */
+function run(sql: string, values: Value[]): number {
+  const statement = prepare(sql);
+  if (statement.reader && statement.readonly) for (const row of statement.iterate(bound(values))) void row;
+  // Such as incremental_vacuum, which frees one page for each of its empty rows.
+  else if (/^\s*PRAGMA\b/i.test(sql)) statement.database.exec(sql);
+  else return statement.run(bound(values)).changes;
+  return 0;
+}
 
 function carryOut(request: Request): unknown {
-  if (request.action === "run") return prepare(request.sql).run(bound(request.values)).changes;
+  if (request.action === "run") return run(request.sql, request.values);
   if (request.action === "open") {
     const query = prepare(request.sql);
     rows = query.iterate(bound(request.values)) as Iterator<Row>;
     return query.columns().map(({ name }) => name);
   }
   if (request.action === "close") return process.disconnect();
-  const page: Row[] = [];
-  while (page.length < request.size) {
+  const page = new Page(request.size);
+  while (!page.full) {
     const next = rows!.next();
     if (next.done) break;
-    page.push(next.value);
+    page.add(next.value);
   }
-  return page;
+  return { rows: page.rows, full: page.full };
 }
 
 function answer(request: Request): Answer {

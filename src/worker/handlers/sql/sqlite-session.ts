@@ -2,7 +2,8 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { OWN_GROUP, superviseGroup } from "../process-group";
-import { checkColumns, type Row, type Session, untilAborted, type Value } from "./session";
+import type { Page } from "./page";
+import { checkColumns, type Session, untilAborted, type Value } from "./session";
 import type { Answer, Request } from "./sqlite-process";
 
 /**
@@ -36,12 +37,13 @@ export function openSqlite(file: string, stop: AbortSignal): Session {
     begin: async () => void (await run("BEGIN IMMEDIATE")),
     commit: async () => void (await run("COMMIT")),
     run,
+    insert: async (sql, values) => void (await run(sql, values)),
     async *pages(sql, values, size) {
       checkColumns(await ask<string[]>({ action: "open", sql, values }));
       for (let full = true; full;) {
-        const page = await ask<Row[]>({ action: "read", size });
-        full = page.length === size;
-        if (page.length > 0) yield page;
+        const page = await ask<Pick<Page, "rows" | "full">>({ action: "read", size });
+        full = page.full;
+        if (page.rows.length > 0) yield page.rows;
       }
     },
     async close() {

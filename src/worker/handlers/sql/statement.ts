@@ -1,5 +1,7 @@
 import { DateTime } from "luxon";
 import type { Message, TaskContext } from "../../context";
+import { jsonText, LongNumber } from "../../json";
+import { LeaseContext } from "../../lease-context";
 import { finalFailure } from "../../task-failure";
 import { startOf } from "../task-data";
 import type { Engine, Value } from "./session";
@@ -10,6 +12,8 @@ export interface Statement {
   /** In order, each as its name and the keys after it: `:message.order.id` has three parts. */
   parameters: string[][];
   perMessage: boolean;
+  /** False for one that may write, such as DELETE ... RETURNING or a CALL. */
+  onlyReads: boolean;
 }
 
 const PARAMETER = String.raw`(?<![\w:]):([A-Za-z]\w*(?:\.[\p{L}\p{N}_]+)*)`;
@@ -42,18 +46,22 @@ export function parseStatement(text: string, engine: Engine): Statement {
     parameters.push([name, ...keys]);
     return "?";
   });
-  return { sql, parameters, perMessage: parameters.some(([name]) => name === "message") };
+  const words = text.replace(tokens, " ");
+  const onlyReads = /^[\s(]*(SELECT|WITH|VALUES|TABLE|SHOW|PRAGMA)\b/i.test(words) && !/\bRETURNING\b/i.test(words);
+  return { sql, parameters, perMessage: parameters.some(([name]) => name === "message"), onlyReads };
 }
 
 function fieldOf(data: unknown, keys: string[]): Value {
   let value = data;
   for (const key of keys) {
-    const has = typeof value === "object" && value !== null && Object.hasOwn(value, key);
+    const has =
+      typeof value === "object" && value !== null && !(value instanceof LongNumber) && Object.hasOwn(value, key);
     value = has ? (value as Record<string, unknown>)[key] : null;
   }
   if (value == null) return null;
   if (typeof value === "boolean") return Number(value);
-  return typeof value === "string" || typeof value === "number" ? value : JSON.stringify(value);
+  if (value instanceof LongNumber) return /^-?\d+$/.test(value.text) ? BigInt(value.text) : value.text;
+  return typeof value === "string" || typeof value === "number" ? value : jsonText(value);
 }
 
 function timeText(name: string, time: Date | null, zone: string): string {
@@ -66,7 +74,7 @@ function timeText(name: string, time: Date | null, zone: string): string {
 
 export function bind({ parameters }: Statement, task: TaskContext, zone: string, message?: Message): Value[] {
   return parameters.map(([name = "", ...keys]) => {
-    if (name === "payload") return fieldOf(task.payload, keys);
+    if (name === "payload") return fieldOf(LeaseContext.exactContents(task).payload, keys);
     if (name === "message") return fieldOf(message?.payload, keys);
     if (name === "taskId") return task.taskId;
     return timeText(name, name === "dt" ? startOf(task) : task.dataEnd, zone);
@@ -76,6 +84,7 @@ export function bind({ parameters }: Statement, task: TaskContext, zone: string,
 /** The messages to run a statement for: each of the task's, or just once with none. */
 export function turnsOf({ perMessage }: Statement, task: TaskContext): readonly (Message | undefined)[] {
   if (!perMessage) return [undefined];
-  if (task.messages.length > 0) return task.messages;
+  const { messages } = LeaseContext.exactContents(task);
+  if (messages.length > 0) return messages;
   throw finalFailure("NO_MESSAGES", "This task has no message for :message. Use it in a MESSAGE job.");
 }

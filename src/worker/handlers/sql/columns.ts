@@ -1,0 +1,55 @@
+import { fitsDouble } from "../../json";
+import { allRows, type Session, type Value } from "./session";
+
+/** Prepares a value for the column that it goes into. */
+export type Adapter = (value: Value) => Value;
+
+const isWhole = (value: Value) => !(value instanceof Uint8Array) && /^\d+$/.test(String(value));
+
+/** The server would store a number that comes as text by its characters in a BIT, and 0 as 2000 in a YEAR. */
+function mysqlAdapter(type: string): Adapter | undefined {
+  if (/^year/i.test(type)) return (value) => (typeof value === "bigint" ? Number(value) : value);
+  if (!/^bit/i.test(type)) return undefined;
+  return (value) => {
+    if (!isWhole(value)) return value;
+    const hex = BigInt(value as string).toString(16);
+    return Buffer.from(hex.length % 2 === 0 ? hex : `0${hex}`, "hex");
+  };
+}
+
+/** SQLite turns a decimal into a double in any column of a numeric type, and says nothing. */
+function sqliteAdapter(type: string, rounded: () => void): Adapter | undefined {
+  const holdsIntegers = /INT/i.test(type) || !/REAL|FLOA|DOUB/i.test(type);
+  if (!/INT/i.test(type) && /CHAR|CLOB|TEXT|BLOB|^(ANY)?$/i.test(type)) return undefined;
+  let told = false;
+  return (value) => {
+    const text = typeof value === "string" || typeof value === "bigint" ? String(value) : "";
+    if (told || text.length < 16 || !/^-?\d+(\.\d+)?$/.test(text) || fitsDouble(text)) return value;
+    told = !(holdsIntegers && !text.includes(".") && BigInt.asIntN(64, BigInt(text)) === BigInt(text));
+    if (told) rounded();
+    return value;
+  };
+}
+
+/** The adapters of a table's columns, by name in lower case. Most columns need none. */
+export async function readAdapters(
+  session: Session,
+  quotedTable: string[],
+  warn: (line: string) => void,
+): Promise<Map<string, Adapter | undefined>> {
+  if (session.engine === "mysql") {
+    const columns = await allRows(session, `SHOW COLUMNS FROM ${quotedTable.join(".")}`);
+    return new Map(columns.map(({ Field, Type }) => [String(Field).toLowerCase(), mysqlAdapter(String(Type))]));
+  }
+  const columns = await allRows(
+    session,
+    `PRAGMA ${quotedTable.with(-1, `table_info(${quotedTable.at(-1)})`).join(".")}`,
+  );
+  return new Map(
+    columns.map(({ name, type }) => {
+      const rounded = () =>
+        warn(`SQLite rounds long numbers in the column ${String(name)}. A TEXT column keeps every digit.`);
+      return [String(name).toLowerCase(), sqliteAdapter(String(type), rounded)];
+    }),
+  );
+}
