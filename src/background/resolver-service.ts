@@ -1,4 +1,5 @@
 import { KEY_RECHECK } from "../engine/access/keyring";
+import { CLOCK_CHECK, clockRecovery } from "../engine/clock/recover";
 import type { Engine } from "../engine/engine";
 import { GATEWAY_HEARTBEAT, recordGatewayHeartbeat } from "../engine/gateways";
 import { cutDueBackfills } from "../engine/jobs/backfills";
@@ -32,7 +33,7 @@ export class ResolverService {
     const { store, keyring, settings } = engine;
     store.signals.on("failed", onError);
     this.webhooks = new WebhookSender(store, settings.webhookHosts, (error) => onError(error, "webhooks"));
-    const specs: Record<DutyName | "workers" | "idle" | "heartbeat" | "prune", DutySpec> = {
+    const specs: Record<DutyName | "workers" | "idle" | "heartbeat" | "prune" | "clock", DutySpec> = {
       fire: { work: () => fireDueSchedules(store), every: SECOND },
       advance: { work: () => advanceDeferredRuns(store), every: 5 * SECOND },
       adopt: { work: () => adoptBacklogs(store), every: 5 * SECOND },
@@ -48,6 +49,7 @@ export class ResolverService {
       keys: { work: () => keyring.recheck(), every: KEY_RECHECK },
       heartbeat: { work: () => recordGatewayHeartbeat(store), every: GATEWAY_HEARTBEAT },
       prune: inSteps(store.clock, 5 * MINUTE, () => prune(store, retention)),
+      clock: inSteps(store.clock, CLOCK_CHECK, clockRecovery(store)),
     };
     this.duties = new Map(
       Object.entries(specs).map(([name, spec]) => [name, new Duty(store.clock, spec, (error) => onError(error, name))]),
@@ -55,9 +57,11 @@ export class ResolverService {
   }
 
   start(): void {
-    const { signals, clock } = this.engine.store;
+    const { signals, clock, db } = this.engine.store;
     signals.on("due", (name, at) => this.duties.get(name)?.wake(at));
-    for (const duty of this.duties.values()) duty.wake(clock.now());
+    const wakeAll = () => this.duties.forEach((duty) => duty.wake(clock.now()));
+    db.availability.on("clockJump", wakeAll);
+    wakeAll();
   }
 
   async stop(): Promise<void> {

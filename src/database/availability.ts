@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { monotonicOf, type Clock } from "../rules/clock";
+import { CLOCK_TOLERANCE, monotonicOf, type Clock } from "../rules/clock";
 import { MINUTE, SECOND } from "../rules/durations";
 import type { Connector } from "./connector";
 import { within } from "./deadline";
@@ -51,7 +51,7 @@ export class Availability extends EventEmitter<{ clockJump: [milliseconds: numbe
     return this.steadySince;
   }
 
-  /** How long ago the clock was last set. Infinity if it has not been since this gateway started. */
+  /** How long ago the clock was last set far ahead or back. Infinity if it has not been since this gateway started. */
   get sinceClockJump(): number {
     this.watchClock();
     return monotonicOf(this.clock).now() - this.jumpedAt;
@@ -69,7 +69,7 @@ export class Availability extends EventEmitter<{ clockJump: [milliseconds: numbe
     const jump = now - after - this.clockOffset;
     this.clockOffset += jump;
     if (Math.abs(jump) < SMALLEST_JUMP_MS) return;
-    this.jumpedAt = after;
+    if (Math.abs(jump) >= CLOCK_TOLERANCE) this.jumpedAt = after;
     this.noteBreak();
     this.emit("clockJump", Math.round(jump));
   }

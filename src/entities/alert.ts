@@ -16,7 +16,7 @@ export class Alert extends Node {
   @Field(() => AlertKind) @Column(TEXT) kind: AlertKind = "TASK_FAILED";
   @Field(() => String, about("Of the latest occurrence.")) @Column(TEXT) message = "";
   @Column(TEXT) subjectId = "";
-  /** While it is open: the id of its job, schedule or worker, which has one open alert of each kind at most. */
+  /** While it is open: the id of its job, schedule, worker or app, which has one open alert of each kind at most. */
   @Column(orNull(TEXT)) openFor: string | null = null;
   @Field(() => Int, about("How often it has occurred while open.")) @Column({ ...INTEGER, name: "occurrences" }) count =
     1;

@@ -117,5 +117,6 @@ describe("AlertKind", "What went wrong.", {
   WORKER_LOST: "A worker went silent without disconnecting.",
   RUN_SKIPPED: "Slots were missed, or skipped for overlap.",
   RUN_OVERDUE: "A run is still open after overdueSeconds.",
+  CLOCK_JUMPED: "The clock was ahead and was set back, so schedules or jobs are silent. rewindApp starts them again.",
 });
 describe("Change", "What happened to a node.");

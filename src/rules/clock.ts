@@ -1,3 +1,8 @@
+import { MINUTE } from "./durations";
+
+/** What a clock that is off by less than this holds up is simply waited for. */
+export const CLOCK_TOLERANCE = MINUTE;
+
 export type CancelTimer = () => void;
 
 /** The one source of time. Times are epoch milliseconds. */

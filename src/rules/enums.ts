@@ -54,6 +54,7 @@ export const AlertKind = named(
   "RUN_SUSPENDED",
   "RUN_SKIPPED",
   "RUN_OVERDUE",
+  "CLOCK_JUMPED",
 );
 export type AlertKind = keyof typeof AlertKind;
 

@@ -5,7 +5,7 @@ import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, handleProtocols, MessageType,
 import type { Message, SubscribePayload } from "graphql-ws";
 import { WebSocketServer, type WebSocket } from "ws";
 import type { Pipeline, Results } from "../graphql/pipeline";
-import type { CancelTimer } from "../rules/clock";
+import { monotonicOf, type CancelTimer } from "../rules/clock";
 import { jsonText, parseJson } from "../rules/json";
 import { LIMITS } from "../rules/limits";
 import { overLimit, Refusal } from "../rules/refusal";
@@ -75,7 +75,7 @@ export class Sockets {
 
   /** Bounds the time and the memory that a socket can take. */
   private guard(socket: WebSocket, connection: Duplex): void {
-    const { clock } = this.pipeline.services.engine.store;
+    const clock = monotonicOf(this.pipeline.services.engine.store.clock);
     const turnAway = () => hangUp(socket, CloseCode.Unauthorized, "UNAUTHENTICATED: no valid key was sent");
     this.anonymous.set(socket, clock.at(clock.now() + ANONYMOUS_MS, turnAway));
     socket.once("close", () => this.forgetAnonymous(socket));

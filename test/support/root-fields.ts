@@ -70,6 +70,7 @@ export function rootFieldCases(
     mutation: {
       createApp: ["ADMIN", '(name: "new") { id }'],
       updateApp: ["ADMIN", byId(shop.app, 'input: { owner: "x" }')],
+      rewindApp: ["OPERATOR", byId(shop.app)],
       deleteApp: ["ADMIN", `(id: "${spare.app}")`],
       createApiKey: ["ADMIN", '(input: { name: "x", role: ADMIN }) { secret }'],
       revokeApiKey: ["ADMIN", byId(spare.key)],

@@ -18,6 +18,7 @@ const KINDS = [
   "JOB_TRIPPED",
   "JOB_IDLE",
   "WORKER_LOST",
+  "CLOCK_JUMPED",
 ] as const;
 
 export const ALERT = graphql(`

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { ApiKey } from "../../entities";
+import { monotonicOf } from "../../rules/clock";
 import { SECOND } from "../../rules/durations";
 import { byId, distinct } from "../../rules/lists";
 import { Refusal } from "../../rules/refusal";
@@ -42,9 +43,10 @@ export class Keyring {
   async authenticate(authorization: string | undefined): Promise<Grant> {
     const [, secret] = /^\s*bearer\s+(\S+)\s*$/i.exec(authorization ?? "") ?? [];
     if (!secret) throw refuse('this needs an API key. Send it as "Bearer KEY".');
-    const now = this.store.clock.now();
+    const { clock } = this.store;
+    const [now, askedAt] = [clock.now(), monotonicOf(clock).now()];
     const cached = this.recent.get(secret);
-    if (cached && now < cached.until) return cached.grant;
+    if (cached && askedAt < cached.until && !refusalFor(cached.grant, now)) return cached.grant;
 
     const { generation } = this;
     const key = await this.store.reader.findOne(ApiKey, { secretHash: hashSecret(secret) });
@@ -55,7 +57,7 @@ export class Keyring {
     const grant = grantOf(key, await appIdsByName(this.store.reader, key.apps ?? []));
     // A key that names a missing app is read afresh, so that it covers the app from the moment of its creation.
     if (grant.apps?.length === grant.appIds?.length && generation === this.generation) {
-      this.recent.set(secret, { grant, until: Math.min(now + KEY_RECHECK, key.expiresAt ?? Infinity) });
+      this.recent.set(secret, { grant, until: askedAt + KEY_RECHECK });
     }
     return grant;
   }

@@ -30,6 +30,8 @@ export interface RetentionSettings {
 }
 
 const BATCH = 1000;
+/** A clock that is far ahead makes everything look old, so there is time to correct it. */
+const PAUSE_AFTER_CLOCK_JUMP = HOUR;
 const WEBHOOK_CALL_DAYS = 7;
 const TIMELINE_DAYS = new Map([
   [SECOND, 1],
@@ -135,6 +137,7 @@ function phasesOf(store: Store, settings: RetentionSettings, now: number): Phase
  * A phase that fails is left until the next pass.
  */
 export async function* prune(store: Store, settings: RetentionSettings): AsyncGenerator<void> {
+  if (store.db.availability.sinceClockJump < PAUSE_AFTER_CLOCK_JUMP) return;
   for (const [name, phase] of Object.entries(phasesOf(store, settings, store.clock.now()))) {
     try {
       yield* phase();

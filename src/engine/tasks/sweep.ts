@@ -36,6 +36,8 @@ export async function sweepLeases(store: Store): Promise<number | null> {
   if (next === null || next > store.clock.now()) return next;
   const overdue = sql`${open} AND ${takenAt(store.db.availableSince)} <= ${store.clock.now()} LIMIT ${BATCH}`;
   const found = byId(await store.reader.select(Attempt, overdue, LEASE_COLUMNS));
+  // Another gateway may have granted these by a clock that has been set back, of which this one has not heard yet.
+  await store.db.availability.confirm();
   const sweep = async (tx: Tx, ids: number[]) => {
     const attempts = ids.map((id) => required(found, id));
     const runs = await RunSet.open(

@@ -1,6 +1,6 @@
 import { App, Job } from "../../entities";
 import type { Entry } from "../../events/event";
-import type { CancelTimer } from "../../rules/clock";
+import { monotonicOf, type CancelTimer } from "../../rules/clock";
 import { groupBy } from "../../rules/lists";
 import { Refusal } from "../../rules/refusal";
 import type { Store } from "../store";
@@ -52,7 +52,8 @@ export class WaitingRoom {
       );
     }
     const { clock } = this.store;
-    const until = clock.now() + waitMs;
+    const monotonic = monotonicOf(clock);
+    const until = monotonic.now() + waitMs;
     const waiter: Waiter = {
       request,
       outcome: null,
@@ -79,9 +80,10 @@ export class WaitingRoom {
         this.handOn(waiter, answering);
         for (const jobId of waiter.calls) if (!outcome.jobIds.has(jobId)) waiter.calls.delete(jobId);
 
-        const isOver = () => this.closed || signal().aborted || clock.now() >= until;
+        const isOver = () => this.closed || signal().aborted || monotonic.now() >= until;
+        const retryAt = monotonic.now() + ((outcome.retryAt ?? Infinity) - clock.now());
         if (!isOver() && waiter.calls.size === 0 && !waiter.stale)
-          await this.sleep(waiter, Math.min(until, outcome.retryAt ?? until), signal());
+          await this.sleep(waiter, Math.min(until, retryAt), signal());
         if (signal().reason instanceof Refusal) throw signal().reason;
         if (isOver()) return [];
       }
@@ -93,12 +95,13 @@ export class WaitingRoom {
     }
   }
 
+  /** `until` is by the monotonic clock. */
   private sleep(waiter: Waiter, until: number, signal: AbortSignal): Promise<void> {
     let cancel: CancelTimer;
     waiter.asleep = true;
     return new Promise<void>((resolve) => {
       waiter.wake = () => resolve();
-      cancel = this.store.clock.at(until, resolve);
+      cancel = monotonicOf(this.store.clock).at(until, resolve);
       signal.addEventListener("abort", waiter.wake);
     }).then(() => {
       waiter.asleep = false;

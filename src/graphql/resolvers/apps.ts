@@ -2,6 +2,7 @@ import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Re
 import { sql } from "../../database/sql";
 import { visible } from "../../engine/access/lookup";
 import { createApp, deleteApp, updateApp } from "../../engine/apps/apps";
+import { rewindApp } from "../../engine/clock/rewind";
 import { LIVING } from "../../engine/definitions";
 import { App, Job, Schedule, Topic, Webhook, Worker } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
@@ -75,6 +76,15 @@ export class AppResolver {
   @Mutation(() => ID, about("Deletes an app that has no jobs or schedules left, and takes its name off every key."))
   async deleteApp(@IdArg() id: string, @Ctx() { store, caller }: Context) {
     return (await deleteApp(store, caller, parseId("app", id))).nodeId;
+  }
+
+  @Authorized(Role.OPERATOR)
+  @Mutation(
+    () => App,
+    about("Brings schedules and jobs that a wrong clock left ahead back to now. What fired early fires again."),
+  )
+  rewindApp(@IdArg() id: string, @Ctx() { store, caller }: Context) {
+    return rewindApp(store, caller, parseId("app", id));
   }
 
   @FieldResolver(() => Int)

@@ -1,0 +1,97 @@
+import type { Reader } from "../../database/session";
+import { all, sql, useIndex } from "../../database/sql";
+import { isOutage } from "../../database/trouble";
+import { Job, Schedule } from "../../entities";
+import { CLOCK_TOLERANCE } from "../../rules/clock";
+import { SECOND } from "../../rules/durations";
+import { TaskState } from "../../rules/enums";
+import { exclusionAt } from "../../rules/excluded-dates";
+import { chunks, earliest } from "../../rules/lists";
+import { Refusal } from "../../rules/refusal";
+import { timetableOf } from "../../rules/slots";
+import { LIVING } from "../definitions";
+
+const PAGE = 100;
+const COLUMNS = ["id", "appId", "name", "cron", "cronDialect", "timezone"] as const;
+const SCHEDULE_COLUMNS = [...COLUMNS, "startsAt", "excludedDates", "nextSlot", "lastSlot", "dueAt"] as const;
+const JOB_COLUMNS = [...COLUMNS, "mode", "stepSeconds", "offsetSeconds", "nextDataTime"] as const;
+
+type ScheduleCursor = Pick<Schedule, (typeof SCHEDULE_COLUMNS)[number]>;
+type JobCursor = Pick<Job, (typeof JOB_COLUMNS)[number]>;
+
+const ofApp = (appId?: number) => appId !== undefined && sql`app_id = ${appId}`;
+
+/** Whether it has fired a slot whose time has not come, or was made or edited then and so passes over one. */
+export function isAhead(schedule: ScheduleCursor, now: number): boolean {
+  const { lastSlot, nextSlot, dueAt, startsAt, excludedDates, timezone } = schedule;
+  const soon = now + CLOCK_TOLERANCE;
+  if ((lastSlot ?? 0) > soon) return true;
+  if (dueAt === null || nextSlot === null) return false;
+  const slot = timetableOf(schedule).next(Math.max(soon, (startsAt ?? 0) - 1));
+  return slot !== null && slot < nextSlot && !exclusionAt(excludedDates, timezone, slot);
+}
+
+/** A row whose timing cannot be read is left to the duty that fires it, which logs it. */
+async function orNull<T>(work: () => T | Promise<T>): Promise<T | null> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Refusal && !isOutage(error)) return null;
+    throw error;
+  }
+}
+
+/** The schedules that a wrong clock has left ahead, a page at a time. */
+export async function* findSchedulesAhead(reader: Reader, now: number, appId?: number) {
+  const later = sql`COALESCE(next_slot, last_slot) > ${now + CLOCK_TOLERANCE}`;
+  const ids = await reader.values(
+    sql`SELECT id FROM schedules WHERE ${all([LIVING, ofApp(appId), later])} ORDER BY id`,
+  );
+  for (const some of chunks(ids, PAGE)) {
+    const page: ScheduleCursor[] = [];
+    for (const schedule of await reader.byIds(Schedule, some, SCHEDULE_COLUMNS))
+      if (await orNull(() => isAhead(schedule, now))) page.push(schedule);
+    yield page;
+  }
+}
+
+/** Where the first of the job's latest tasks starts, if they were made at a time that has not come. */
+async function firstCutEarly(reader: Reader, job: JobCursor, now: number): Promise<number | null> {
+  const inEachState = Object.values(TaskState).map(
+    (state) => sql`FROM tasks ${useIndex("tasks_by_state")} WHERE job_id = ${job.id} AND state = ${state}
+      AND backfill_id IS NULL AND run_id IS NULL AND data_time < ${job.nextDataTime}`,
+  );
+  const right = await reader.rowsOfEach<{ id: number }>(
+    inEachState.map((tasks) => sql`SELECT id ${tasks} AND created_at <= ${now} ORDER BY id DESC LIMIT 1`),
+  );
+  const lastRight = Math.max(0, ...right.map(({ id }) => id));
+  const early = await reader.rowsOfEach<{ start: number | null }>(
+    inEachState.map((tasks) => sql`SELECT MIN(data_time) AS start ${tasks} AND id > ${lastRight}`),
+  );
+  return earliest(early.map(({ start }) => start));
+}
+
+/** Where a job's cursor belongs, if a wrong clock has left it ahead. An operator may also have put it there. */
+async function rightCursor(reader: Reader, job: JobCursor, now: number): Promise<number | null> {
+  const dataNow = now - job.offsetSeconds * SECOND;
+  const timetable = timetableOf(job, job.nextDataTime ?? 0);
+  const passedOver = job.mode === "DATA" ? dataNow + CLOCK_TOLERANCE : timetable.next(dataNow + CLOCK_TOLERANCE);
+  if (passedOver === null || passedOver >= (job.nextDataTime ?? 0)) return null;
+  const first = await firstCutEarly(reader, job, now);
+  // A window that was cut early lacked its data, so it is cut again even if its time has passed since.
+  return first === null || job.mode === "DATA" ? first : timetable.next(dataNow);
+}
+
+/** The TIME and DATA jobs that have cut a slot or window whose time has not come, a page at a time. */
+export async function* findJobsAhead(reader: Reader, now: number, appId?: number) {
+  const later = sql`next_data_time + offset_seconds * ${SECOND} > ${now + CLOCK_TOLERANCE}`;
+  const ids = await reader.values(sql`SELECT id FROM jobs WHERE ${all([LIVING, ofApp(appId), later])} ORDER BY id`);
+  for (const some of chunks(ids, PAGE)) {
+    const page: (JobCursor & { cursor: number })[] = [];
+    for (const job of await reader.byIds(Job, some, JOB_COLUMNS)) {
+      const cursor = await orNull(() => rightCursor(reader, job, now));
+      if (cursor !== null) page.push({ ...job, cursor });
+    }
+    yield page;
+  }
+}
