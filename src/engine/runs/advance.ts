@@ -7,7 +7,8 @@ import { ERROR, failed, readySteps, stepNamed, SUCCESS, type StepDefinition } fr
 import { OPEN_RUN_STATES } from "../../rules/transitions";
 import { endRun } from "./end";
 import type { LoadedRun, RunSet } from "./run-set";
-import { startSteps, type Start } from "./start-steps";
+import type { Start } from "./share-starts";
+import { startSteps } from "./start-steps";
 import { describeFailure, standingOf } from "./visits";
 
 const MOST_FAN_OUT = 10_000;

@@ -4,9 +4,16 @@ import { storedBytes } from "../../entities/large-columns";
 import { weight } from "../../rules/budget";
 import type { Json } from "../../rules/json";
 import { byId, distinct } from "../../rules/lists";
+import type { StepDefinition } from "../../rules/routing";
 import type { Tx } from "../tx";
-import type { RunSet } from "./run-set";
-import type { Start, StepJob } from "./start-steps";
+import type { LoadedRun, RunSet } from "./run-set";
+
+export interface Start {
+  loaded: LoadedRun;
+  step: StepDefinition;
+}
+
+export type StepJob = Pick<Job, "id" | "name" | "deletedAt" | "deadline" | "payload">;
 
 /** A task or a child run, its visit and its events. */
 const START_ROWS = 3;

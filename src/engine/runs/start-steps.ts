@@ -6,7 +6,6 @@ import { jsonBytes, overlay } from "../../rules/json";
 import { LIMITS } from "../../rules/limits";
 import { byId, distinct } from "../../rules/lists";
 import { quote } from "../../rules/refusal";
-import type { StepDefinition } from "../../rules/routing";
 import { fillTemplates } from "../../rules/templates";
 import { whyClosed } from "../jobs/standing";
 import { addTasks, lockTasks, reopenTasks, type TaskHead } from "../tasks/moves";
@@ -14,15 +13,9 @@ import { createRuns, paramsFor, type RunDraft } from "./create";
 import { Nesting } from "./nesting";
 import { reopenRun } from "./reopen";
 import type { LoadedRun, RunSet } from "./run-set";
-import { shareStarts } from "./share-starts";
+import { shareStarts, type Start, type StepJob } from "./share-starts";
 import { addVisit, finishVisit, inputVisits } from "./visits";
 
-export interface Start {
-  loaded: LoadedRun;
-  step: StepDefinition;
-}
-
-export type StepJob = Pick<Job, "id" | "name" | "deletedAt" | "deadline" | "payload">;
 type Arrival = Start & { visit: Visit };
 
 function arrive(runs: RunSet, { loaded, step }: Start): Arrival {
