@@ -8,17 +8,13 @@ export interface BatchColumn {
   varies: boolean;
 }
 
-/** One value of each row that a query gives: a column, or an expression under a name. */
-export interface Cell {
-  name: string;
-  expression?: string;
-}
-
 export interface Dialect extends Spelling {
   /** Whether transactions take turns, and so become visible in the order of their ids. */
   readonly singleWriter: boolean;
   /** A query for many rows, in the form that the driver reads fastest. `rowsIn` and `cellKey` take its result apart. */
-  select(cells: Cell[], from: Sql): Sql;
+  select(cells: Sql, from: Sql): Sql;
+  /** One of those cells, where it is not a plain column. */
+  cell(name: string, expression: Sql): Sql;
   rowsIn(result: unknown[]): unknown[];
   cellKey(column: string, position: number): string | number;
   /** A condition on the primary key. Batches are mostly runs of ids, which a range reads faster than a list does. */

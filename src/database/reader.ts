@@ -5,7 +5,7 @@ import { slices, weight } from "../rules/budget";
 import { byId, chunks, distinct, idsOf } from "../rules/lists";
 import type { Work } from "./connector";
 import type { Dialect } from "./dialect";
-import { raw, sql, union, useIndex, type Parameter, type Sql } from "./sql";
+import { join, raw, sql, union, useIndex, type Parameter, type Sql } from "./sql";
 import { Table, type EntityClass, type Property, type Selection } from "./table";
 import { spendTurn, turnIsOver } from "./turn";
 
@@ -67,6 +67,20 @@ export class Reader {
     const rows = (await this.execute(query)).raw as R[];
     this.spend(rows.length, 0);
     return rows;
+  }
+
+  /** The same as `rows` for a SELECT of these expressions, but several times as fast where there are thousands. */
+  computed<R>(expressions: Record<keyof R & string, Sql>, table: string, clause: Sql): Promise<R[]> {
+    const { dialect } = this.link;
+    const named = Object.entries<Sql>(expressions);
+    const keys = named.map(([name], at) => [name, dialect.cellKey(name, at)] as const);
+    const hydrate = (row: unknown) => {
+      const made: Record<string, unknown> = {};
+      for (const [name, key] of keys) made[name] = (row as Record<string, unknown>)[key];
+      return made;
+    };
+    const cells = join(named.map(([name, expression]) => dialect.cell(name, expression)));
+    return this.read({ name: table }, [clause], { cells, hydrate, bytesIn: () => 0 });
   }
 
   /** The first column of each row. */

@@ -1,8 +1,8 @@
 import type { EntityMetadata, ValueTransformer } from "typeorm";
 import { LARGE_COLUMNS, SHORT_VALUE_BYTES, Unread } from "../entities/large-columns";
 import { slices, weight } from "../rules/budget";
-import type { BatchColumn, Cell, Dialect } from "./dialect";
-import type { Parameter } from "./sql";
+import type { BatchColumn, Dialect } from "./dialect";
+import { join, raw, type Parameter, type Sql } from "./sql";
 
 export type EntityClass<T> = new () => T;
 export type Property<T> = keyof T & string;
@@ -28,7 +28,7 @@ function columnOf({ propertyName, databaseName, type, transformer }: EntityMetad
 }
 
 export interface Selection {
-  cells: Cell[];
+  cells: Sql;
   hydrate: (row: unknown) => unknown;
   /** The size of the large columns' values that came with a row. */
   bytesIn: (row: unknown) => number;
@@ -39,6 +39,12 @@ export interface Batch<R> {
   rows: R[];
   columns: BatchColumn[];
   bytes: number;
+}
+
+/** One value of each row that a query gives: a column, or an expression under a name. */
+interface Cell {
+  name: string;
+  expression?: string;
 }
 
 /** A large column is two cells: its value if that is short, and its size. */
@@ -75,11 +81,12 @@ function compileSelection(
     shortSizes.push(`(${cell} === null ? 0 : ${size})`);
     return [column.property, `${size} > ${SHORT_VALUE_BYTES} ? new Unread(${size}) : ${value}`];
   });
+  const spell = ({ name, expression }: Cell) => (expression ? dialect.cell(name, raw(expression)) : raw(name));
   const body = entity
     ? `const made = new Entity(); ${values.map(([property, value]) => `made.${property} = ${value};`).join(" ")} return made;`
     : `return { ${values.map(([property, value]) => `${property}: ${value}`).join(", ")} };`;
   return {
-    cells,
+    cells: raw(join(cells.map(spell)).render(dialect, [])),
     hydrate: compile(body, { Entity: entity, Unread, columns }),
     bytesIn: compile(`return ${shortSizes.join(" + ")};`, {}),
   };

@@ -2,7 +2,7 @@ import { eventually, startGateway } from "../support/gateway";
 import { MB, trafficOf } from "../support/traffic";
 
 const names = (count: number, prefix = "job") => Array.from({ length: count }, (_, n) => `${prefix}-${n}`);
-const looks = (statements: string[]) => statements.filter((text) => /AS messageAt/.test(text)).length;
+const looks = (statements: string[]) => statements.filter((text) => /CONCAT\(place/.test(text)).length;
 
 describe("a claim", () => {
   it("delivers every lease that it grants, also for payloads of many short numbers", async () => {

@@ -49,10 +49,9 @@ export const mysqlDialect: Dialect = {
 
   useIndex: (name) => `FORCE INDEX (${name})`,
 
-  select(cells, from) {
-    const values = cells.map(({ name, expression }) => (expression ? `${expression} AS ${name}` : name));
-    return sql`SELECT ${raw(values.join())} FROM ${from}`;
-  },
+  select: (cells, from) => sql`SELECT ${cells} FROM ${from}`,
+
+  cell: (name, expression) => sql`${expression} AS ${raw(name)}`,
 
   rowsIn: (result) => result,
 

@@ -37,10 +37,10 @@ export const sqliteDialect: Dialect = {
   useIndex: (name) => (name === "PRIMARY" ? "NOT INDEXED" : `INDEXED BY ${name}`),
 
   // The driver builds a row cell by cell, which takes five times as long as parsing all of them from one JSON text.
-  select(cells, from) {
-    const values = raw(cells.map(({ name, expression }) => expression ?? name).join());
-    return sql`SELECT group_concat(packed) AS packed FROM (SELECT json_array(${values}) AS packed FROM ${from})`;
-  },
+  select: (cells, from) =>
+    sql`SELECT group_concat(packed) AS packed FROM (SELECT json_array(${cells}) AS packed FROM ${from})`,
+
+  cell: (_name, expression) => expression,
 
   rowsIn: (result) =>
     JSON.parse(`[${(result as { packed: string | null }[]).flatMap((row) => row.packed ?? []).join()}]`) as unknown[],

@@ -23,10 +23,22 @@ export interface Served {
   waiting: Heads[];
 }
 
+interface Seen extends Pick<Heads, "id" | "messageAt" | "delayedAt"> {
+  name: string;
+  tombstone: number;
+  /** The first ready task's place and id, which one look at the index finds both of. */
+  task: string | null;
+}
+
 // The ORDER BY spells the whole index out, or MySQL would sort each job's queue.
-const firstTask = (column: "place" | "id") => sql`
-  (SELECT ${raw(column)} FROM tasks ${useIndex("tasks_in_queue")}
+const FIRST_TASK = sql`
+  (SELECT CONCAT(place, ' ', id) FROM tasks ${useIndex("tasks_in_queue")}
    WHERE queue = jobs.id ORDER BY queue, place, id LIMIT 1)`;
+
+function headsOf({ id, task, messageAt, delayedAt }: Seen): Heads {
+  const [place = null, taskId = null] = task?.split(" ").map(Number) ?? [];
+  return { id, place, taskId, messageAt, delayedAt };
+}
 
 const firstMessage = (when: Sql) => sql`
   CASE WHEN topic_id IS NOT NULL THEN (
@@ -38,13 +50,15 @@ const firstMessage = (when: Sql) => sql`
  * A job that has been deleted is passed over, so that the workers that still name it go on with their others.
  */
 export async function findServedJobs(tx: Tx, { appId }: Worker, names: string[], handlers: string[]): Promise<Served> {
-  const read = (given: string[], clause: Sql) =>
-    given.length === 0
-      ? []
-      : tx.rows<Heads & { name: string; tombstone: number }>(sql`
-          SELECT id, name, tombstone, ${firstTask("place")} AS place, ${firstTask("id")} AS taskId,
-            ${firstMessage(sql`<= ${tx.now}`)} AS messageAt, ${firstMessage(sql`> ${tx.now}`)} AS delayedAt
-          FROM jobs ${clause}`);
+  const cells = {
+    id: raw("id"),
+    name: raw("name"),
+    tombstone: raw("tombstone"),
+    task: FIRST_TASK,
+    messageAt: firstMessage(sql`<= ${tx.now}`),
+    delayedAt: firstMessage(sql`> ${tx.now}`),
+  };
+  const read = (given: string[], clause: Sql) => (given.length === 0 ? [] : tx.computed<Seen>(cells, "jobs", clause));
   const named = await read(names, sql`${useIndex("jobs_by_name")} WHERE app_id = ${appId} AND name IN ${names}`);
   const known = new Set(named.map((job) => job.name));
   const unknown = names.find((name) => !known.has(name));
@@ -57,6 +71,6 @@ export async function findServedJobs(tx: Tx, { appId }: Worker, names: string[],
   const jobs = byId([...named, ...handled].filter((job) => job.tombstone === 0));
   return {
     ids: [...jobs.keys()],
-    waiting: [...jobs.values()].filter((job) => (job.taskId ?? job.messageAt ?? job.delayedAt) !== null),
+    waiting: [...jobs.values()].filter((job) => (job.task ?? job.messageAt ?? job.delayedAt) !== null).map(headsOf),
   };
 }
