@@ -48,6 +48,16 @@ test("the API reads from the dump what it read when the dump was taken", async (
   expect(await gateway.publish([{ topic: "orders", payload: 1, key: "first" }])).toEqual({ published: 0, dropped: 1 });
 });
 
+test("a job's unsuccessful attempts in the dump are found by the job", async () => {
+  const gateway = await openDump();
+  const { nodes } = await gateway.one("{ attempts { nodes { id outcome task { job { name } } } } }");
+  const failed = nodes.filter(({ outcome, task }: any) => outcome === "FAILED" && task.job.name === "mail");
+  expect(failed).toHaveLength(2);
+  expect(await gateway.one(`{ attempts(filter: { job: "mail", outcomes: [FAILED] }) { nodes { id } } }`)).toEqual({
+    nodes: failed.map(({ id }: any) => ({ id })),
+  });
+});
+
 test("all the dump's open work can be finished", async () => {
   const calls: any[] = [];
   const receiver = createServer(async (request, response) => {

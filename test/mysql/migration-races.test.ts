@@ -37,7 +37,14 @@ test("gateways that start together on an empty database migrate it once, and sha
 test("a migration that is killed again and again at later steps is finished by the next start", async () => {
   const [database, whole] = [await emptyDatabase(), await emptyDatabase()];
   await open(whole);
-  for (const step of ["CREATE TABLE IF NOT EXISTS runs ", "VIEW run_history", "INTO .*tickgate_migrations"]) {
+  const stepsWithMigrationsDone = {
+    "CREATE TABLE IF NOT EXISTS runs ": 0,
+    "VIEW run_history": 0,
+    "INTO .*tickgate_migrations": 0,
+    "ADD COLUMN heir_id": 1,
+    "CREATE INDEX topics_to_adopt": 1,
+  };
+  for (const [step, done] of Object.entries(stepsWithMigrationsDone)) {
     const crash = node([
       "-e",
       `require(${JSON.stringify(ROOT)}).createGateway({
@@ -46,7 +53,7 @@ test("a migration that is killed again and again at later steps is finished by t
       }).then((gateway) => gateway.close())`,
     ]);
     expect((await crash.exited).signal).toBe("SIGKILL");
-    expect(await database.query("SELECT name FROM tickgate_migrations")).toEqual([]);
+    expect(await database.query("SELECT name FROM tickgate_migrations")).toHaveLength(done);
   }
   const gateway = await open(database);
   expect(await columnsOf(database)).toEqual(await columnsOf(whole));
