@@ -1,6 +1,6 @@
 import { eventually, startGateway } from "../support/gateway";
 import { startProxy } from "../support/proxy";
-import { afterAttempt, startWorker, succeeded } from "../support/sdk";
+import { afterAttempt, enqueueJson, startWorker, succeeded } from "../support/sdk";
 
 test.each([413, 502])(
   "when large replies become a %d, claims shrink, and only a task that is too large by itself fails",
@@ -49,5 +49,41 @@ test("one worker declares and serves 2,000 jobs", async () => {
     const [id] = await gateway.enqueue(name);
     expect(await afterAttempt(gateway, id, "output")).toEqual({ output: name });
   }
+  expect(worker.errors).toEqual([]);
+});
+
+test("a default worker drains a topic of 1,000 messages that each hold 3,000 short numbers", async () => {
+  const gateway = await startGateway();
+  await gateway.createJob("read", { mode: "MESSAGE", topic: "sensors" });
+  const payload = Array.from({ length: 3000 }, (_, n) => 20 + (n % 100) / 10);
+  const publish = `mutation ($messages: [MessageInput!]!) { publishMessages(app: "shop", messages: $messages) { published } }`;
+  for (let call = 0; call < 10; call++)
+    await gateway.one(publish, { messages: Array.from({ length: 100 }, () => ({ topic: "sensors", payload })) });
+  const seen: string[] = [];
+  const worker = await startWorker(gateway, {
+    handlers: { read: ({ messages }) => void seen.push(...messages.map(({ id }) => id)) },
+  });
+  await eventually(async () => seen.length >= 1000);
+  expect([seen.length, new Set(seen).size, worker.errors]).toEqual([1000, 1000, []]);
+});
+
+test("odd payloads reach their handler whole, and leave the worker running", async () => {
+  const gateway = await startGateway();
+  await gateway.createJob("echo");
+  const seen: unknown[] = [];
+  const worker = await startWorker(gateway, { handlers: { echo: ({ payload }) => void seen.push(payload) } });
+  const long = "1234567890123456789";
+  const payloads = [
+    long,
+    `["${'\\"'.repeat(120_000)}",${long}]`,
+    `{"__proto__":{"id":${long}},"toJSON":${long},"constructor":null}`,
+    `${"[".repeat(63)}${long}${"]".repeat(63)}`,
+    `["\\u0000\\\\",${long}]`,
+    `[${Array(12_000).fill(long).join()}]`,
+  ];
+  for (const json of payloads) await afterAttempt(gateway, await enqueueJson(gateway, "echo", json), "state");
+  expect(seen.map((payload) => JSON.stringify(payload))).toEqual(
+    payloads.map((json) => json.replaceAll(long, `"${long}"`)),
+  );
   expect(worker.errors).toEqual([]);
 });
