@@ -1,8 +1,9 @@
 import { chaos, CHAOS_TIMEOUT } from "../support/chaos";
 import { engine } from "../support/database";
 
-const EVERYWHERE = ["gateway-freeze", "gateway-kill", "reply-cut", "worker-freeze", "worker-kill"];
-const KINDS = engine === "sqlite" ? EVERYWHERE : ["clock-skew", "commit-cut", "database-kill", ...EVERYWHERE];
+const EVERYWHERE = ["clock-jump", "gateway-freeze", "gateway-kill", "reply-cut", "worker-freeze", "worker-kill"];
+const ON_A_SERVER = ["clock-skew", "commit-cut", "database-kill", "read-lock", "switchover"];
+const KINDS = engine === "sqlite" ? EVERYWHERE : [...EVERYWHERE, ...ON_A_SERVER].sort();
 
 jest.setTimeout(CHAOS_TIMEOUT);
 

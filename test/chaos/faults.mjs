@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { jumpClock } from "./clock-jump.mjs";
 import { randomFor } from "./random.mjs";
+import { crashDatabase, lockDatabase, switchOver } from "./server-faults.mjs";
 
 const AT_ONCE = 3;
 const SKEWS_MS = [-3_600_000, -60_000, 60_000, 3_600_000];
@@ -19,13 +21,6 @@ async function freeze(member, random) {
   return true;
 }
 
-async function crashDatabase(cluster, random) {
-  await cluster.killDatabase();
-  await sleep(random.between(0, 1000));
-  await cluster.startDatabase();
-  return true;
-}
-
 async function skew(gateway, random) {
   gateway.skewMs = random.pick(SKEWS_MS.filter((skewMs) => skewMs !== gateway.skewMs));
   const askedAt = Date.now();
@@ -37,7 +32,7 @@ const cut = (cutter, random) => cutter.cut(random.between(3, 12));
 
 /**
  * `strike` resolves once the fault is over, to whether it took effect. With SQLite the gateway is the database, and
- * its clock the database's, so the kinds that need a server do not apply.
+ * its clock the database's, so the kinds that need a server do not apply. One that is `alone` overlaps with no other.
  */
 const KINDS = {
   "gateway-kill": { weight: 3, targets: (cluster) => cluster.gateways, strike: killAndStart },
@@ -48,6 +43,9 @@ const KINDS = {
   "commit-cut": { weight: 4, needsServer: true, targets: (cluster) => [cluster.commits], strike: cut },
   "database-kill": { weight: 1, needsServer: true, targets: (cluster) => [cluster], strike: crashDatabase },
   "clock-skew": { weight: 1, needsServer: true, targets: (cluster) => cluster.gateways, strike: skew },
+  "read-lock": { weight: 1, needsServer: true, targets: (cluster) => [cluster], strike: lockDatabase },
+  switchover: { weight: 1, needsServer: true, targets: (cluster) => [cluster], strike: switchOver },
+  "clock-jump": { weight: 1, alone: true, targets: (cluster) => [cluster], strike: jumpClock },
 };
 
 export const kindsFor = (engine) => Object.keys(KINDS).filter((kind) => engine === "mysql" || !KINDS[kind].needsServer);
@@ -69,17 +67,18 @@ export async function injectFaults(cluster, seed, { faults: count, kinds }, befo
   for (const [at, kind] of planKinds(randomFor(seed, "faults"), count, kinds).entries()) {
     const random = randomFor(seed, `fault ${at}`);
     const target = random.pick(KINDS[kind].targets(cluster));
-    await open.get(target);
+    await (KINDS[kind].alone ? Promise.all(open.values()) : open.get(target));
     if (open.size >= AT_ONCE) await Promise.race(open.values());
     await before(at);
     await sleep(random.between(100, 700));
     const fault = { kind, target: target.name, from: Date.now() };
     faults.push(fault);
-    const over = KINDS[kind].strike(target, random).then((struck) => {
+    const over = KINDS[kind].strike(target, random, fault).then((struck) => {
       Object.assign(fault, { struck, to: Date.now() });
       open.delete(target);
     });
     open.set(target, over);
+    if (KINDS[kind].alone) await over;
   }
   await Promise.all(open.values());
   return faults;

@@ -27,7 +27,7 @@ process.on("uncaughtException", (error) => finish(2, error));
 async function* runSeeds() {
   const { openEngine } = await import("./cluster/engines.mjs");
   const { runSeed } = await import("./seed.mjs");
-  const engine = await openEngine(options.engine, options.folder);
+  const engine = await openEngine(options);
   console.log(`Chaos on ${engine.description}`);
   for (let seed = options.firstSeed; seed < options.firstSeed + options.seeds; seed++) {
     const evidence = await runSeed(seed, engine, options);

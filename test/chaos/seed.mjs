@@ -54,8 +54,8 @@ export async function runSeed(seed, engine, options) {
 
   const database = await engine.createDatabase(`seed_${seed}`);
   const ledger = new Ledger();
-  const cluster = new Cluster(engine, ledger);
-  await cluster.startGateways(database.url, options);
+  const cluster = new Cluster(engine, database, ledger);
+  await cluster.startGateways(options);
   // Creating is not repeatable, so this client does not give up on a slow gateway.
   const admin = connect(cluster, 0, options.limitSeconds);
   const apis = [0, 1, 2].map((number) => connect(cluster, number));

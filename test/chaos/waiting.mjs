@@ -26,3 +26,12 @@ export async function retry({ times, pauseMs, passing = () => true }, work) {
     }
   }
 }
+
+/** The first answer that is truthy, or false if none comes in time. */
+export async function untilTrue(ask) {
+  for (const began = performance.now(); performance.now() - began < STALL_MS; await sleep(POLL_MS)) {
+    const answer = await ask();
+    if (answer) return answer;
+  }
+  return false;
+}

@@ -60,7 +60,8 @@ describeOwnServer("a switchover behind a proxy that keeps its open connections",
     await eventually(async () => (await readiness(api)).status === 200);
     loading = false;
     await Promise.all(load);
-    expect([...refusals].filter((message) => !READ_ONLY.test(message))).toEqual([]);
+    // Setting read_only locks the server until the writes in flight have ended.
+    expect([...refusals].filter((message) => !READ_ONLY.test(message) && !/is locked/.test(message))).toEqual([]);
 
     const before = acknowledged;
     await Promise.all(Array.from({ length: 120 }, create));

@@ -39,6 +39,11 @@ const FORGERIES: Record<string, Record<string, Forgery>> = {
   "slots, windows, messages or steps doubled or missing": {
     "a slot that fired twice": ({ stored }) => double(stored.runs, { trigger: "CRON" }),
     "a slot that never fired": ({ stored }) => remove(stored.runs, { trigger: "CRON" }),
+    "a slot that fired early and never again": ({ stored, faults, beganAt }) => {
+      const { id } = find(stored.runs, { trigger: "CRON" });
+      const [idsBefore, idsAfter] = [id - 1, id].map((runs) => ({ runs, tasks: 0 }));
+      faults.push({ kind: "clock-jump", from: 0, to: beganAt - 60_000, aheadMs: 0, idsBefore, idsAfter });
+    },
     "a window that overlaps the next": ({ stored }) => find(stored.tasks, { job: "window" }).dataEnd++,
     "a hand-over made twice": ({ stored }) => double(stored.deliveries, { job: "books" }),
     "a step started twice": ({ stored }) => double(stored.visits, { step: "bottom" }),

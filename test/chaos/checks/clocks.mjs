@@ -1,10 +1,15 @@
+import { jumpsOf } from "./clock-jumps.mjs";
+
 /** Far more than a gateway misjudges the database's clock by, and far less than the smallest skew. */
 const TOLERANCE_MS = 5000;
 
-/** Every gateway keeps true time, as the harness has it, and by that time nothing happens early. */
-export function* wrongTimes({ beganAt, streams, stored }) {
+/** Every gateway keeps the database's time, and by that time nothing happens early. */
+export function* wrongTimes(evidence) {
+  const { beganAt, streams, stored } = evidence;
+  const jumps = jumpsOf(evidence);
+  const inJump = (at) => jumps.some(({ from, to, aheadMs }) => at - aheadMs > from - TOLERANCE_MS && at - aheadMs < to);
   for (const { cursor, at, heardAt } of [...streams.tasks, ...streams.runs]) {
-    if (at > heardAt + TOLERANCE_MS || at < beganAt - TOLERANCE_MS)
+    if ((at > heardAt + TOLERANCE_MS && !inJump(at)) || at < beganAt - TOLERANCE_MS)
       yield `event_${cursor} is dated ${at - heardAt} ms from when it was heard`;
   }
   for (const { id, trigger, createdAt, scheduledFor } of stored.runs) {

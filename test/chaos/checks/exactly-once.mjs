@@ -1,4 +1,5 @@
 import { isTimed, JOBS, PATHS, periodMsOf, SCHEDULES } from "../load/definitions.mjs";
+import { withoutRewound } from "./clock-jumps.mjs";
 import { differences, groupBy, indexBy } from "./lists.mjs";
 
 const timed = (definitions) => Object.entries(definitions).filter(([, settings]) => isTimed(settings));
@@ -13,7 +14,8 @@ function slotsDue({ startsAt, endsAt }, periodMs, found) {
 function* slots(evidence) {
   for (const [name, settings] of timed(SCHEDULES)) {
     const fired = evidence.stored.runs.filter((run) => run.schedule === name && run.trigger === "CRON");
-    const found = fired.map((run) => run.scheduledFor);
+    const slotOf = (run) => run.scheduledFor;
+    const found = withoutRewound(evidence, "runs", fired, slotOf).map(slotOf);
     const label = (slot) => `the slot of ${name} at ${iso(slot)}`;
     yield* differences(slotsDue(evidence, periodMsOf(settings), found).map(label), found.map(label));
   }
@@ -21,7 +23,8 @@ function* slots(evidence) {
 
 function* windows(evidence) {
   for (const [name, settings] of timed(JOBS)) {
-    const cut = evidence.stored.tasks.filter((task) => task.job === name);
+    const all = evidence.stored.tasks.filter((task) => task.job === name);
+    const cut = withoutRewound(evidence, "tasks", all, (task) => task.dataTime);
     const periodMs = periodMsOf(settings);
     const label = (start, end) => `the window of ${name} from ${iso(start)} to ${iso(end)}`;
     const due = slotsDue(
@@ -46,7 +49,9 @@ function* messages({ told, stored, tasks }) {
   const refsOf = (job) =>
     (taken.get(job) ?? []).map(({ messageId }) => JSON.parse(byId.get(messageId)?.payload ?? "{}").ref);
   const orders = [...new Set(told.messages.map((message) => message.ref))];
-  const windows = stored.tasks.filter((task) => task.job === "window").map((task) => `window ${task.dataTime}`);
+  const windows = stored.tasks
+    .filter((task) => task.job === "window" && task.state !== "CANCELLED")
+    .map((task) => `window ${task.dataTime}`);
   for (const [job, due] of Object.entries({ audit: orders, billing: orders, books: [...orders, ...windows] })) {
     const label = (ref) => `the message "${ref}" for ${job}`;
     yield* differences(due.map(label), refsOf(job).map(label));

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { startDatabaseProxy } from "../../support/database-proxy.js";
 import { retry } from "../waiting.mjs";
 import { Cutter } from "./cutter.mjs";
-import { startDatabaseProxy } from "./database-proxy.mjs";
 import { startGatewayProxy } from "./gateway-proxy.mjs";
 import { Member } from "./member.mjs";
 
@@ -23,8 +23,9 @@ export class Cluster {
   #databaseProxy = null;
   #databaseUp = true;
 
-  constructor(engine, ledger) {
+  constructor(engine, database, ledger) {
     this.engine = engine;
+    this.database = database;
     this.ledger = ledger;
   }
 
@@ -35,8 +36,8 @@ export class Cluster {
   }
 
   /** They start at once, on an empty database. The last of several starts a minute behind. */
-  async startGateways(databaseUrl, { folder, sabotage }) {
-    const database = await this.#throughProxy(databaseUrl);
+  async startGateways({ folder, sabotage }) {
+    const database = await this.#throughProxy(this.database.url);
     for (let at = 0; at < this.engine.gateways; at++) {
       const name = `gateway-${at + 1}`;
       const gateway = new Member(name, {
@@ -65,9 +66,8 @@ export class Cluster {
   }
 
   async #throughProxy(databaseUrl) {
-    const { server } = this.engine;
-    if (!server) return databaseUrl;
-    const target = () => this.#databaseUp && server.port;
+    if (!this.engine.server) return databaseUrl;
+    const target = () => this.#databaseUp && this.engine.server.port;
     this.#databaseProxy = await startDatabaseProxy({ target, onCommit: () => this.commits.takes() });
     return Object.assign(new URL(databaseUrl), { port: this.#databaseProxy.port }).href;
   }
@@ -96,6 +96,12 @@ export class Cluster {
   async startDatabase() {
     await retry({ times: 10, pauseMs: 1000 }, () => this.engine.server.start());
     this.#databaseUp = true;
+  }
+
+  /** Puts the database's clock off. With SQLite, that is the gateway's. */
+  async shiftClock(shiftMs) {
+    if (this.#databaseProxy) this.#databaseProxy.shiftMs = shiftMs;
+    else await this.gateways[0].ask({ skewMs: shiftMs });
   }
 
   get members() {

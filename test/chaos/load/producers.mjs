@@ -41,7 +41,9 @@ export function bulkProducer(apis, random, { leases }) {
 export async function trickle(api, random, { name, chainId, signal }) {
   for (let round = 0; round === 0 || !signal.aborted; round++) {
     const keys = (kind, length) => Array.from({ length }, (_, at) => `${kind} ${name} ${round} ${at}`);
-    const order = (key) => ({ topic: "orders", key, payload: { ref: key }, delaySeconds: random.pick([0, 0, 0, 0.5]) });
+    // delaySeconds would count from the database's clock, and keep a message waiting long after a clock jump.
+    const delay = () => random.pick([null, null, null, new Date(Date.now() + 500)]);
+    const order = (key) => ({ topic: "orders", key, payload: { ref: key }, availableAt: delay() });
     const capped = (key) => ({ key, payload: { sleepMs: random.between(5, 40) } });
     const params = { fatalStep: random.chance(0.3) ? "charge" : null };
 
