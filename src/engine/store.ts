@@ -44,8 +44,8 @@ export class Store {
       const result = await this.db.transaction(async (link) => {
         const tx = new Tx(link, this.clock.now(), this.gateway, new TransactionMeter(divisible));
         const result = await work(tx);
-        tx.meter.divisible = false;
         await queueWebhookCalls(tx, await saveAlerts(tx));
+        tx.meter.divisible = false;
         await appendEvents(tx, tx.finishEvents(), tx.now, this.gateway.id);
         // Last, so that the shard's rows stay locked for the commit alone.
         await tx.counts.save(tx);

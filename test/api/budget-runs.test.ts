@@ -1,4 +1,5 @@
 import { at, HOUR, SECOND, startGateway } from "../support/gateway";
+import { startReceiver } from "../support/receiver";
 import { MB, trafficOf } from "../support/traffic";
 
 const steps = (count: number, more: object = { job: "work" }) =>
@@ -88,6 +89,28 @@ describe("the budget of a transaction", () => {
     const { largest } = await trafficOf(api, () => end(api, leases));
     expect((await api.read(job, `taskCounts { ${state} }`)).taskCounts[state]).toBe(80);
     expect(largest).toBeLessThan(16 * MB);
+  });
+
+  it("counts the calls that it owes to webhooks, and stores each once", async () => {
+    const receiver = await startReceiver();
+    receiver.answer = (response) => response.writeHead(503).end();
+    const api = await startGateway({ webhookHosts: ["127.0.0.1"] });
+    await api.createJob("work");
+    const hourly = { ...WIDE, cron: "0 * * * *", misfire: "RUN_ALL", startsAt: at(-499 * HOUR), steps: steps(1) };
+    await api.createSchedule("hourly", hourly);
+    await api.clock.settle();
+    const create = `mutation ($name: String!, $input: WebhookInput!) {
+      createWebhook(app: "shop", name: $name, input: $input) { secret } }`;
+    const input = { url: receiver.url, alerts: [], runStates: ["SUCCEEDED"] };
+    for (let n = 0; n < 80; n++) await api.one(create, { name: `hook-${n}`, input });
+    const leases = await api.claim("work", { limit: 500 }, "id");
+
+    const { transactions, turns } = await trafficOf(api, () => api.report(leases));
+    const [{ calls }] = await api.database.query("SELECT COUNT(*) AS calls FROM webhook_calls");
+    expect(Number(calls)).toBe(500 * 80);
+    const queuing = transactions.filter(({ statements }) => /INSERT INTO .?webhook_calls/.test(statements.join()));
+    expect(queuing.length).toBeGreaterThan(1);
+    expect(Math.max(...turns.map((turn) => turn.bytes))).toBeLessThan(4 * MB);
   });
 
   it("shares the slots of a catch-up by the size of the job's payload", async () => {

@@ -3,8 +3,9 @@ import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { App, Job, Schedule, Webhook, WebhookCall, Worker } from "../../entities";
 import type { Entry, RunFact } from "../../events/event";
+import { slices, weight } from "../../rules/budget";
 import { formatId, parseNodeId } from "../../rules/ids";
-import { distinct } from "../../rules/lists";
+import { distinct, groupBy } from "../../rules/lists";
 import { isoTime } from "../../rules/text";
 import type { Tx } from "../tx";
 import type { RaisedAlert } from "./save-alerts";
@@ -30,6 +31,48 @@ async function namesOf(tx: Tx, nodeIds: string[]): Promise<Map<string, string>> 
   return names;
 }
 
+/** Something that has happened, and the webhooks that want to hear of it. */
+interface News {
+  appId: number;
+  type: string;
+  data: object;
+  wants: (webhook: Webhook) => boolean;
+}
+
+function* newsOfRuns(changes: (Entry & RunFact)[], names: Map<string, string>, at: string): Generator<News> {
+  for (const { appId, scheduleId, state, previousState, step, stepState, ids } of changes) {
+    const subject = names.get(formatId("schedule", scheduleId)) ?? "";
+    const wants = (webhook: Webhook) => webhook.runStates.includes(state) && webhook.follows(subject);
+    for (const id of ids) {
+      const data = { at, runId: formatId("run", id), state, previousState, step, stepState, subject };
+      yield { appId, type: "run.updated", data, wants };
+    }
+  }
+}
+
+function* newsOfAlerts(raised: RaisedAlert[], names: Map<string, string>, at: string): Generator<News> {
+  for (const { alert, incident } of raised) {
+    const { nodeId: id, appId, kind, message, count, subjectId } = alert;
+    const wants = (webhook: Webhook) =>
+      webhook.alerts.includes(kind) && (incident.schedule === undefined || webhook.follows(incident.schedule));
+    const subject = names.get(incident.ownerId);
+    const data = { id, kind, message, count, raisedAt: at, resolvedAt: null, subjectId, subject };
+    yield { appId, type: "alert.raised", data, wants };
+  }
+}
+
+function* callsFor(news: Iterable<News>, webhooks: Webhook[], names: Map<string, string>, now: number) {
+  const ofApp = groupBy(webhooks, (webhook) => webhook.appId);
+  for (const { appId, type, data, wants } of news) {
+    const listening = ofApp.get(appId)?.filter(wants) ?? [];
+    if (listening.length === 0) continue;
+    const app = names.get(formatId("app", appId));
+    const body = JSON.stringify({ type, timestamp: isoTime(now), data: { ...data, app } });
+    for (const { id } of listening)
+      yield build(WebhookCall, { webhookId: id, callKey: `msg_${randomUUID()}`, body, dueAt: now, createdAt: now });
+  }
+}
+
 /** Stores a request for each webhook that wants to hear of this transaction, so that none is lost in a crash. */
 export async function queueWebhookCalls(tx: Tx, raised: RaisedAlert[]): Promise<void> {
   const changes = tx.events.entries.filter(entersState);
@@ -43,51 +86,10 @@ export async function queueWebhookCalls(tx: Tx, raised: RaisedAlert[]): Promise<
     ...changes.map((entry) => formatId("schedule", entry.scheduleId)),
   ]);
   const at = isoTime(tx.now);
-  const calls: WebhookCall[] = [];
-  const tell = (appId: number, wants: (webhook: Webhook) => boolean, type: string, data: object) => {
-    for (const webhook of webhooks.filter((candidate) => candidate.appId === appId && wants(candidate))) {
-      const body = JSON.stringify({ type, timestamp: at, data: { ...data, app: names.get(formatId("app", appId)) } });
-      calls.push(
-        build(WebhookCall, {
-          webhookId: webhook.id,
-          callKey: `msg_${randomUUID()}`,
-          body,
-          dueAt: tx.now,
-          createdAt: tx.now,
-        }),
-      );
+  for (const news of [newsOfRuns(changes, names, at), newsOfAlerts(raised, names, at)]) {
+    for (const calls of slices(callsFor(news, webhooks, names, tx.now), ({ body }) => weight(1, body.length))) {
+      await tx.insert(WebhookCall, calls);
+      tx.due("webhooks", tx.now);
     }
-  };
-
-  for (const { appId, scheduleId, state, previousState, step, stepState, ids } of changes) {
-    const subject = names.get(formatId("schedule", scheduleId)) ?? "";
-    const wants = (webhook: Webhook) => webhook.runStates.includes(state) && webhook.follows(subject);
-    for (const id of ids)
-      tell(appId, wants, "run.updated", {
-        at,
-        runId: formatId("run", id),
-        state,
-        previousState,
-        step,
-        stepState,
-        subject,
-      });
   }
-  for (const { alert, incident } of raised) {
-    const { nodeId: id, appId, kind, message, count, subjectId } = alert;
-    const wants = (webhook: Webhook) =>
-      webhook.alerts.includes(kind) && (incident.schedule === undefined || webhook.follows(incident.schedule));
-    tell(appId, wants, "alert.raised", {
-      id,
-      kind,
-      message,
-      count,
-      raisedAt: at,
-      resolvedAt: null,
-      subjectId,
-      subject: names.get(incident.ownerId),
-    });
-  }
-  await tx.insert(WebhookCall, calls);
-  if (calls.length > 0) tx.due("webhooks", tx.now);
 }
