@@ -50,9 +50,6 @@ describe("a payload in YAML", () => {
   const payloadOf = (lines: string) => jobOf(`payload:\n${lines.replace(/^/gm, "  ")}`).payload;
 
   it.each([
-    ["token: &x7Yz", "reads as an anchor"],
-    ["color: #ff8800", "begins with #, so YAML reads it as a comment"],
-    ["phone: +4915112345678", "would lose its \\+"],
     ["key: !!binary aGk=", "has the tag !!binary"],
     ["order: !!omap [a: 1]", "has the tag !!omap"],
     ['1: one\n"1": two', "repeats a key"],
@@ -61,6 +58,20 @@ describe("a payload in YAML", () => {
     ["<<: [*base, 1]", "merges what is not a mapping"],
   ])("is refused with its line for %j", (lines, cause) => {
     expect(() => payloadOf(lines)).toThrow(new RegExp(`tickgate.yaml:[67]: .*${cause}`));
+  });
+
+  it.each([
+    ["token: &x7Yz", null, "reads it as an anchor"],
+    ["token: #ff8800", null, "reads it as a comment"],
+    ["token: +4915112345678", 4915112345678, "loses its \\+"],
+  ])("is used with a warning for %j", (line, token, cause) => {
+    expect(payloadOf(line)).toEqual({ token });
+    const { warnings } = readFile(
+      writeFile(`app: shop\njobs:\n  a:\n    payload:\n      ${line}\n`),
+      "apply",
+      {},
+    ).source;
+    expect(warnings).toEqual([expect.stringMatching(`tickgate.yaml:5: jobs.a.payload.token: .*${cause}`)]);
   });
 
   it.each([

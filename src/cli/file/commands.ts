@@ -14,7 +14,9 @@ const onFile = (name: string, description: string) =>
   new Command(name).description(description).argument("[file]", "the file", "tickgate.yaml");
 
 async function read(file: string, use: "apply" | "worker" | "both") {
-  return (await import("./format/read.js")).readFile(file, use);
+  const parsed = (await import("./format/read.js")).readFile(file, use);
+  for (const warning of parsed.source.warnings) remark(`warning: ${warning}`);
+  return parsed;
 }
 
 const exitSoon = () => void setTimeout(() => process.exit(), LINGER_MS).unref();

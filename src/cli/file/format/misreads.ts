@@ -38,8 +38,6 @@ export function misreadTag({ tag = "" }: { tag?: string }): string | undefined {
 }
 
 export function misreadPair({ key, value }: Pair, document: Document): string | undefined {
-  if (isScalar(value) && value.anchor !== undefined && value.type === "PLAIN" && value.source === "")
-    return "has a value that begins with &, which YAML reads as an anchor. Put the value in single quotes.";
   // With no value it is the inside of doubled braces, for which misreadMapping has the better message.
   if (!isScalar(key) && value !== null) return "has a key that is not text. Put the key in quotes.";
   if (!isScalar(key) || key.source !== "<<" || key.type !== "PLAIN") return undefined;
@@ -48,11 +46,16 @@ export function misreadPair({ key, value }: Pair, document: Document): string | 
   return merged.every(isFit) ? undefined : 'merges what is not a mapping. Give it one, or write the key as "<<".';
 }
 
+export function misreadAnchor({ anchor, type, source }: Scalar): string | undefined {
+  if (anchor === undefined || type !== "PLAIN" || source !== "") return undefined;
+  return "begins with &, so YAML reads it as an anchor. Put it in single quotes, or write null after the anchor.";
+}
+
 /** In the user's own JSON, where null and a number are as valid as the text that was meant. */
 export function misreadData({ type, source = "", range }: Scalar, file: string): string | undefined {
   if (type !== "PLAIN" || !range) return undefined;
   if (source === "" && /^[ \t]*#\w/.test(file.slice(range[1])))
     return "begins with #, so YAML reads it as a comment. Put it in quotes, or write null before the comment.";
-  if (/^\+\d{7,}$/.test(source)) return `would lose its +. Write it in quotes: "${source}", or remove the +.`;
+  if (/^\+\d{7,}$/.test(source)) return `loses its +. Write it in quotes: "${source}", or remove the +.`;
   return undefined;
 }

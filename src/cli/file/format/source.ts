@@ -1,7 +1,7 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
 import { readText } from "../text-file";
 import { type Fault, fileError, type Path, showPath } from "./fault";
-import { misreadCode, misreadData, misreadMapping } from "./misreads";
+import { misreadAnchor, misreadCode, misreadData, misreadMapping } from "./misreads";
 import { readNumber } from "./numbers";
 import { parseYaml } from "./syntax";
 import { Variables } from "./variables";
@@ -25,6 +25,8 @@ export const isGatewaysPart = (path: Path) => !isWorkersPart(path) && !within("a
 export class Source {
   readonly data: unknown;
   readonly faults: Fault[] = [];
+  /** Likely slips that could also be meant, so the file is used as YAML reads it. */
+  private readonly doubts: Fault[] = [];
   readonly variables: Variables;
   private readonly text: string;
   private readonly document: Document;
@@ -48,6 +50,11 @@ export class Source {
       message: `${showPath(path) || "the file"}: ${this.variables.hideIn(path, message)}`,
     }));
     return fileError(this.file, located);
+  }
+
+  /** A line for each likely slip. */
+  get warnings(): string[] {
+    return this.doubts.length === 0 ? [] : this.error(this.doubts).message.split("\n");
   }
 
   private lineOf(path: Path): number {
@@ -99,7 +106,8 @@ export class Source {
   private readScalar(scalar: Scalar, path: Path): unknown {
     const { value, source = "" } = scalar;
     if (isCode(path)) this.refuse(path, misreadCode(scalar, this.text, isCommand(path)));
-    if (isData(path)) this.refuse(path, misreadData(scalar, this.text));
+    const doubt = misreadAnchor(scalar) ?? (isData(path) ? misreadData(scalar, this.text) : undefined);
+    if (doubt !== undefined) this.doubts.push({ path, message: doubt });
     if (typeof value === "string") return isCode(path) ? value : this.variables.expand(path, value);
     if (value === null) return null;
     // 007 and 01234 are codes, and no number is written so in JSON.
