@@ -1,15 +1,15 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Engine } from "../engine/engine";
-import { readBacklogs } from "../engine/jobs/backlogs";
 import type { Entry } from "../events/event";
 import type { Tail } from "../events/tail";
 import { SECOND } from "../rules/durations";
+import { readJobMetrics } from "./job-metrics";
 
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 5, 15, 60];
 
 /** Counters and timings are this gateway's own. The gauges by job come from the database, and are the same on all. */
 export class Metrics {
-  readonly registry = new Registry();
+  private readonly registry = new Registry();
   private readonly calls = this.histogram(
     "graphql_seconds",
     "How long operations take, waiting claims included",
@@ -20,7 +20,10 @@ export class Metrics {
     "From a change to this gateway's reading of its event",
   );
 
-  constructor(engine: Engine, tail: Tail) {
+  constructor(
+    private readonly engine: Engine,
+    tail: Tail,
+  ) {
     const { store } = engine;
     const registers = [this.registry];
     const tasks = new Counter({
@@ -50,32 +53,11 @@ export class Metrics {
     this.gauge("waiting_claims", "Claims that wait for work", () => engine.claims.size);
     this.gauge("heap_bytes", "The JavaScript heap in use", () => process.memoryUsage().heapUsed);
     this.gauge("resident_bytes", "The process's resident memory", () => process.memoryUsage.rss());
+  }
 
-    // The registry collects all gauges at once, and they share one reading.
-    let reading: ReturnType<typeof readBacklogs> | null = null;
-    const backlogs = () => (reading ??= readBacklogs(store).finally(() => (reading = null)));
-    const byJob = [
-      ["pending", "backlog_tasks", "Pending tasks, delayed ones included"],
-      ["messages", "backlog_messages", "Messages that wait for the job"],
-      ["running", "running_tasks", "Tasks under a lease"],
-      ["ageSeconds", "backlog_age_seconds", "How long the next task or message to be handed out has been due"],
-      ["watermarkLagSeconds", "watermark_lag_seconds", "From a DATA job's watermark to now"],
-    ] as const;
-    for (const [field, name, help] of byJob) {
-      new Gauge({
-        name: `tickgate_${name}`,
-        help,
-        // Prometheus has a label `job` of its own, and renames ours to exported_job.
-        labelNames: ["app", "job", "job_name"],
-        registers,
-        async collect() {
-          const jobs = await backlogs();
-          this.reset();
-          for (const { app, job, [field]: value } of jobs)
-            if (value !== null) this.set({ app, job, job_name: job }, value);
-        },
-      });
-    }
+  async scrape(): Promise<{ type: string; text: string }> {
+    const byJob = await readJobMetrics(this.engine.store);
+    return { type: this.registry.contentType, text: (await this.registry.metrics()) + byJob };
   }
 
   private histogram(name: string, help: string, ...labelNames: string[]): Histogram {

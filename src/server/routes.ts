@@ -40,8 +40,8 @@ export function createRoutes(transports: Transports, metrics: Metrics, corsOrigi
     if (refusal) throw refusal;
     if (origin.key?.apps)
       throw new Refusal("FORBIDDEN", "the metrics are of every app. Use a key that covers them all.", "authorization");
-    const text = await traffic.carry(() => metrics.registry.metrics());
-    response.writeHead(200, { "content-type": metrics.registry.contentType }).end(text);
+    const { type, text } = await traffic.carry(() => metrics.scrape());
+    response.writeHead(200, { "content-type": type }).end(text);
   }
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {

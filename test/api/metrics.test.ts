@@ -1,4 +1,5 @@
 import { at, eventually, HOUR, MINUTE, SECOND, startGateway, type TestGateway } from "../support/gateway";
+import { trafficOf } from "../support/traffic";
 import { get, sendOver } from "../support/transports";
 
 /** Every line of /metrics, by its series without the common prefix. */
@@ -63,6 +64,25 @@ test("a job's backlog, its age and its running tasks are reported until the job 
   });
   await gateway.act("deleteJob", id, "");
   expect(Object.keys(await scrape(gateway)).filter((series) => series.includes("mail"))).toEqual([]);
+});
+
+test("the gauges of many jobs are read over several turns, and each is listed once under one heading", async () => {
+  const gateway = await startGateway();
+  const names = Array.from({ length: 1500 }, (_, n) => `job-${n}`);
+  const apply = `mutation ($input: DefinitionsInput!) { applyDefinitions(app: "shop", input: $input) { __typename } }`;
+  await gateway.one(apply, { input: { jobs: names.map((name) => ({ name })) } });
+  await gateway.enqueue("job-1499", 3);
+
+  const { result: text, turns } = await trafficOf(gateway, async () => (await get(gateway, "/metrics")).text());
+
+  expect(text.split("\n\n").filter((block) => block.includes("tickgate_backlog_tasks"))).toEqual([
+    [
+      "# HELP tickgate_backlog_tasks Pending tasks, delayed ones included",
+      "# TYPE tickgate_backlog_tasks gauge",
+      ...names.map((name) => `tickgate_backlog_tasks${of(name)} ${name === "job-1499" ? 3 : 0}`),
+    ].join("\n"),
+  ]);
+  expect(turns.length).toBeGreaterThan(3);
 });
 
 test("the watermark's lag shrinks as windows succeed, and only DATA jobs have one", async () => {

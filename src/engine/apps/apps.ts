@@ -1,9 +1,7 @@
 import { In, Not } from "typeorm";
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
-import { takeTurn } from "../../database/turn";
 import { App, Job, Schedule, Webhook, Worker } from "../../entities";
-import { weight } from "../../rules/budget";
 import { checkLabel, checkName } from "../../rules/checks";
 import { idsOf } from "../../rules/lists";
 import { conflict, quote } from "../../rules/refusal";
@@ -12,7 +10,7 @@ import { withdrawApp } from "../access/keys";
 import { lockOwned } from "../access/lookup";
 import { removeWebhooks } from "../alerts/webhooks";
 import { audit } from "../audit";
-import { applyInput, DEFINITION_CHECKS, markDeleted, markEdited, type Input } from "../definitions";
+import { applyInput, DEFINITION_CHECKS, forEachDefinition, markDeleted, markEdited, type Input } from "../definitions";
 import { resumeCutting } from "../jobs/cursor";
 import { armSchedule } from "../schedules/cursor";
 import type { Store } from "../store";
@@ -43,20 +41,14 @@ async function switchApp(tx: Tx, app: App): Promise<void> {
   const where = { appId: app.id, tombstone: 0 };
   // Their params and payloads play no part, and are left Unread.
   const schedules = await tx.lockLazily(Schedule, idsOf(await tx.find(Schedule, { where, select: { id: true } })));
-  for (const schedule of schedules) {
-    await takeTurn(weight(5));
-    armSchedule(tx, schedule, app, { ...schedule });
-  }
+  await forEachDefinition(null, schedules, (schedule) => armSchedule(tx, schedule, app, { ...schedule }));
   await tx.update(Schedule, schedules, ["nextSlot", "dueAt"]);
   if (!app.enabled) return;
   const jobs = await tx.lockLazily(
     Job,
     idsOf(await tx.find(Job, { where: { ...where, mode: In(["TIME", "DATA"]) }, select: { id: true } })),
   );
-  for (const job of jobs) {
-    await takeTurn(weight(5));
-    resumeCutting(tx, job);
-  }
+  await forEachDefinition(null, jobs, (job) => resumeCutting(tx, job));
   await tx.update(Job, jobs, ["nextDataTime", "dueAt"]);
 }
 
