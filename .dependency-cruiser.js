@@ -29,6 +29,13 @@ const downOnly = layers.flatMap((row, depth) =>
 module.exports = {
   forbidden: [
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    {
+      name: "no-cycles-among-folders",
+      severity: "error",
+      scope: "folder",
+      from: { path: "^src/" },
+      to: { circular: true },
+    },
     ...downOnly,
     {
       name: "clients-use-the-public-api",

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { monotonicOf, type CancelTimer, type Clock } from "../rules/clock";
-import { SECOND } from "../rules/durations";
+import { monotonicOf, type CancelTimer, type Clock } from "../rules/time/clock";
+import { SECOND } from "../rules/time/durations";
 
 const PAUSE_AFTER_ERROR = SECOND / 2;
 
@@ -44,10 +44,10 @@ export class Duty {
     this.wakeAt = wakeAt;
     if (this.running) return;
     this.cancel?.();
-    this.cancel = this.monotonic.at(wakeAt, () => (this.running = this.run()));
+    this.cancel = this.monotonic.at(wakeAt, () => (this.running = this.repeat()));
   }
 
-  private async run(): Promise<void> {
+  private async repeat(): Promise<void> {
     let next: number;
     do {
       this.wakeAt = Infinity;

@@ -2,8 +2,8 @@ import { Webhook as Signer } from "standardwebhooks";
 import { CALL_TIMEOUT, nextCalls, settleCall, takeCall, type TakenCall } from "../engine/alerts/calls";
 import { checkWebhookUrl } from "../engine/alerts/webhooks";
 import type { Store } from "../engine/store";
-import { SECOND } from "../rules/durations";
-import { earliest } from "../rules/lists";
+import { SECOND } from "../rules/time/durations";
+import { earliest } from "../rules/values/lists";
 
 /** Sends each webhook's calls one after another, and every webhook by itself, so that a slow one delays no other. */
 export class WebhookSender {

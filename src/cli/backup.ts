@@ -1,7 +1,7 @@
 import path from "node:path";
 import { Command } from "commander";
 import { IN_MEMORY, parseLocation } from "../database/location";
-import { badInput } from "../rules/refusal";
+import { badInput } from "../rules/input/refusal";
 import { readSettings } from "../server/settings";
 import { givenSettings, optionFor } from "./serve";
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from "../worker/request-error";
+import { messageOf } from "../worker/client/request-error";
 import { createProgram } from "./program";
 import { complain } from "./terminal";
 

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { VERSION } from "../server/version";
 import { backupCommand } from "./backup";
-import { dailyCommands } from "./daily/commands";
+import { remoteCommands } from "./remote/commands";
 import { fileCommands } from "./file/commands";
 import { serveCommand } from "./serve";
 
@@ -18,7 +18,7 @@ export function createProgram(): Command {
     .addHelpText("after", "\nRun `tickgate COMMAND --help` for a command's options.");
   const groups = {
     "Work from a tickgate.yaml:": fileCommands(),
-    "Look at a gateway, and act on it:": dailyCommands(),
+    "Look at a gateway, and act on it:": remoteCommands(),
     "Run a gateway:": [serveCommand(), backupCommand(), schemaCommand()],
   };
   for (const [heading, commands] of Object.entries(groups))

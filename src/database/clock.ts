@@ -1,5 +1,5 @@
-import type { Clock } from "../rules/clock";
-import { MINUTE } from "../rules/durations";
+import type { Clock } from "../rules/time/clock";
+import { MINUTE } from "../rules/time/durations";
 
 function withTimers(now: () => number): Clock {
   return {

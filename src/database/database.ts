@@ -1,8 +1,8 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { QueryFailedError } from "typeorm";
-import type { Clock } from "../rules/clock";
-import { SECOND } from "../rules/durations";
-import { badInput, Refusal } from "../rules/refusal";
+import type { Clock } from "../rules/time/clock";
+import { SECOND } from "../rules/time/durations";
+import { badInput, Refusal } from "../rules/input/refusal";
 import { Availability } from "./availability";
 import { runningClock } from "./clock";
 import type { Connector, Work } from "./connector";

@@ -17,7 +17,7 @@ export interface Dialect extends Spelling {
   cell(name: string, expression: Sql): Sql;
   rowsIn(result: unknown[]): unknown[];
   cellKey(column: string, position: number): string | number;
-  /** A condition on the primary key. Batches are mostly runs of ids, which a range reads faster than a list does. */
+  /** A condition on the primary key. Batches are mostly consecutive ids, which a range reads faster than a list does. */
   hasId(ids: readonly number[]): Sql;
   insert(table: string, columns: BatchColumn[], count: number): Sql;
   /** Ends an insert whose ids are wanted. */

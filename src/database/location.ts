@@ -1,6 +1,6 @@
 import path from "node:path";
-import { isLoopback } from "../rules/hosts";
-import { badInput, quote } from "../rules/refusal";
+import { isLoopback } from "../rules/input/hosts";
+import { badInput, quote } from "../rules/input/refusal";
 import { readUrlOptions, type Tls } from "./mysql/url-options";
 
 export const DEFAULT_DATABASE = "sqlite:.tickgate/tickgate.db";

@@ -1,8 +1,8 @@
 import type { DataSource, EntityMetadata, FindManyOptions, FindOptionsWhere, QueryResult } from "typeorm";
 import type { Row } from "../entities";
 import { Unread, unreadBytes } from "../entities/large-columns";
-import { slices, weight } from "../rules/budget";
-import { byId, chunks, distinct, idsOf } from "../rules/lists";
+import { slices, weight } from "../rules/limits/budget";
+import { byId, chunks, distinct, idsOf } from "../rules/values/lists";
 import type { Work } from "./connector";
 import type { Dialect } from "./dialect";
 import { join, raw, sql, union, useIndex, type Parameter, type Sql } from "./sql";

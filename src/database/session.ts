@@ -1,6 +1,6 @@
 import type { Row } from "../entities";
-import { slices, weight } from "../rules/budget";
-import { idsOf } from "../rules/lists";
+import { slices, weight } from "../rules/limits/budget";
+import { idsOf } from "../rules/values/lists";
 import { Reader } from "./reader";
 import { lock, raw, sql, type Lock, type Sql } from "./sql";
 import type { EntityClass, Property } from "./table";

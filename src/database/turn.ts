@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { BUDGETS } from "../rules/budget";
+import { BUDGETS } from "../rules/limits/budget";
 
 // SQLite answers without leaving the event loop's turn, so a long chain of work would keep every socket and timer
 // waiting. The event loop is the process's, and so is this count.

@@ -1,8 +1,8 @@
 import { build } from "../database/session";
 import { AuditEntry, type Node } from "../entities";
-import { slices, weight } from "../rules/budget";
-import { type Json, jsonText, parseJson } from "../rules/json";
-import { isoTime } from "../rules/text";
+import { slices, weight } from "../rules/limits/budget";
+import { type Json, jsonText, parseJson } from "../rules/values/json";
+import { isoTime } from "../rules/values/text";
 import { createdBy, type Origin } from "./access/caller";
 import type { Tx } from "./tx";
 

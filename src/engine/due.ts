@@ -1,9 +1,9 @@
 import { raw, sql } from "../database/sql";
 import type { EntityClass } from "../database/table";
 import type { Row } from "../entities";
-import { BUDGETS, weight } from "../rules/budget";
-import { SECOND } from "../rules/durations";
-import { jsonBytes, type Json } from "../rules/json";
+import { BUDGETS, weight } from "../rules/limits/budget";
+import { SECOND } from "../rules/time/durations";
+import { jsonBytes, type Json } from "../rules/values/json";
 import type { Store } from "./store";
 import type { DutyName, Tx } from "./tx";
 

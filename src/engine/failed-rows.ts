@@ -1,7 +1,7 @@
 import { raw, sql, type Sql } from "../database/sql";
 import { isOutage } from "../database/trouble";
-import { monotonicOf, type Clock } from "../rules/clock";
-import { SECOND } from "../rules/durations";
+import { monotonicOf, type Clock } from "../rules/time/clock";
+import { SECOND } from "../rules/time/durations";
 
 const SKIP_FOR = 10 * SECOND;
 /** With this many, the fault is the duty's and not the rows'. */

@@ -2,8 +2,8 @@ import { Equal, LessThan } from "typeorm";
 import type { Database } from "../database/database";
 import { build } from "../database/session";
 import { Gateway } from "../entities";
-import { SECOND } from "../rules/durations";
-import { idsOf } from "../rules/lists";
+import { SECOND } from "../rules/time/durations";
+import { idsOf } from "../rules/values/lists";
 import type { Store } from "./store";
 import type { GatewayIdentity } from "./tx";
 

@@ -1,4 +1,4 @@
-import { Refusal } from "../rules/refusal";
+import { Refusal } from "../rules/input/refusal";
 
 const ITEMS_PER_TRANSACTION = 2000;
 /** Calls wait this long behind a transaction in flight, so that one stuck on a lock does not hold them all. */

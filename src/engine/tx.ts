@@ -2,8 +2,8 @@ import { Session, type Link } from "../database/session";
 import type { Node } from "../entities";
 import type { Entry } from "../events/event";
 import { EventBuffer } from "../events/event-buffer";
-import { Budget, BUDGETS } from "../rules/budget";
-import type { AlertKind, Change } from "../rules/enums";
+import { Budget, BUDGETS } from "../rules/limits/budget";
+import type { AlertKind, Change } from "../rules/states/enums";
 import { CountChanges } from "./counts/count-changes";
 import type { TransactionMeter } from "./meter";
 

@@ -1,6 +1,6 @@
 import { Field, Int, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { AlertKind } from "../rules/enums";
+import { AlertKind } from "../rules/states/enums";
 import { INTEGER, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, nullable } from "./fields";
 import { Node } from "./node";

@@ -1,6 +1,6 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { Role } from "../rules/enums";
+import { Role } from "../rules/states/enums";
 import { JSON_TEXT, orNull, TEXT, TIME } from "./columns";
 import { DateTime, nullable } from "./fields";
 import { CreatedNode, Node } from "./node";

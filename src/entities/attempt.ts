@@ -1,7 +1,7 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { SECOND } from "../rules/durations";
-import { AttemptOutcome } from "../rules/enums";
+import { SECOND } from "../rules/time/durations";
+import { AttemptOutcome } from "../rules/states/enums";
 import { BOOLEAN, INTEGER, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, nullable, SafeInt } from "./fields";
 import { Node } from "./node";

@@ -2,8 +2,8 @@ import "reflect-metadata";
 import { GraphQLScalarType, Kind } from "graphql";
 import { GraphQLDateTime, GraphQLSafeInt } from "graphql-scalars";
 import { registerEnumType } from "type-graphql";
-import * as enums from "../rules/enums";
-import { isoTime } from "../rules/text";
+import * as enums from "../rules/states/enums";
+import { isoTime } from "../rules/values/text";
 
 export const about = (description: string) => ({ description });
 export const nullable = (description?: string) => ({ nullable: true, description });

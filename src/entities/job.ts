@@ -1,7 +1,7 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { CronDialect, JobMode, MisfirePolicy } from "../rules/enums";
-import type { Json } from "../rules/json";
+import { CronDialect, JobMode, MisfirePolicy } from "../rules/states/enums";
+import type { Json } from "../rules/values/json";
 import { BOOLEAN, INTEGER, JSON_TEXT, orNull, REAL, TEXT, TIME } from "./columns";
 import { about, DateTime, JsonValue, nullable } from "./fields";
 import { Definition, Node } from "./node";

@@ -1,7 +1,7 @@
 import { Field, ID, Int, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { LogLevel } from "../rules/enums";
-import { formatId } from "../rules/ids";
+import { LogLevel } from "../rules/states/enums";
+import { formatId } from "../rules/input/ids";
 import { INTEGER, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, nullable } from "./fields";
 import { Row } from "./node";

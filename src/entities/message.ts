@@ -1,6 +1,6 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import type { Json } from "../rules/json";
+import type { Json } from "../rules/values/json";
 import { INTEGER, JSON_TEXT, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, JsonValue, nullable } from "./fields";
 import { CreatedNode, Node } from "./node";

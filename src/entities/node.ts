@@ -1,6 +1,6 @@
 import { Field, ID, Int, InterfaceType, ObjectType } from "type-graphql";
 import { Column, PrimaryGeneratedColumn } from "typeorm";
-import { formatId, type NodeKind } from "../rules/ids";
+import { formatId, type NodeKind } from "../rules/input/ids";
 import { INTEGER, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, nullable } from "./fields";
 

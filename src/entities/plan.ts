@@ -1,6 +1,6 @@
 import { Column, Entity } from "typeorm";
-import type { Execution } from "../rules/enums";
-import type { Route, StepDefinition } from "../rules/routing";
+import type { Execution } from "../rules/states/enums";
+import type { Route, StepDefinition } from "../rules/steps/routing";
 import { INTEGER, JSON_TEXT, orNull, REAL, TEXT } from "./columns";
 import { Row } from "./node";
 

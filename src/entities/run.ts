@@ -1,8 +1,8 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { RunState, RunTrigger } from "../rules/enums";
-import type { Json } from "../rules/json";
-import { END_RUN_STATES } from "../rules/transitions";
+import { RunState, RunTrigger } from "../rules/states/enums";
+import type { Json } from "../rules/values/json";
+import { END_RUN_STATES } from "../rules/states/transitions";
 import { BOOLEAN, INTEGER, JSON_TEXT, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, JsonValue, nullable, SafeInt } from "./fields";
 import { CreatedNode, Node } from "./node";

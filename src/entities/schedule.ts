@@ -1,7 +1,7 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { CronDialect, Execution, MisfirePolicy, OverlapPolicy } from "../rules/enums";
-import type { Json } from "../rules/json";
+import { CronDialect, Execution, MisfirePolicy, OverlapPolicy } from "../rules/states/enums";
+import type { Json } from "../rules/values/json";
 import { BOOLEAN, INTEGER, JSON_TEXT, orNull, REAL, TEXT, TIME } from "./columns";
 import { about, DateTime, JsonValue, nullable, SafeInt } from "./fields";
 import { Definition, Node } from "./node";

@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from "typeorm";
-import type { TaskState } from "../rules/enums";
+import type { TaskState } from "../rules/states/enums";
 import { INTEGER, orNull, REAL, TEXT, TIME } from "./columns";
 
 /** WINDOWS counts only those tasks of a job that its cursor cut. */

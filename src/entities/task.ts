@@ -1,8 +1,8 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { SECOND } from "../rules/durations";
-import { TaskState } from "../rules/enums";
-import type { Json } from "../rules/json";
+import { SECOND } from "../rules/time/durations";
+import { TaskState } from "../rules/states/enums";
+import type { Json } from "../rules/values/json";
 import { INTEGER, JSON_TEXT, orNull, REAL, TEXT, TIME } from "./columns";
 import { about, DateTime, JsonValue, nullable } from "./fields";
 import { CreatedNode, Node } from "./node";

@@ -1,5 +1,5 @@
 import { Column, Entity } from "typeorm";
-import type { StepState } from "../rules/enums";
+import type { StepState } from "../rules/states/enums";
 import { BOOLEAN, INTEGER, orNull, TEXT } from "./columns";
 import { Row } from "./node";
 

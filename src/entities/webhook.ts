@@ -1,6 +1,6 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { AlertKind, RunState } from "../rules/enums";
+import { AlertKind, RunState } from "../rules/states/enums";
 import { BOOLEAN, INTEGER, JSON_TEXT, orNull, TEXT } from "./columns";
 import { about, nullable } from "./fields";
 import { Node } from "./node";

@@ -1,5 +1,5 @@
-import { formatId } from "../rules/ids";
-import { badInput, quote, Refusal } from "../rules/refusal";
+import { formatId } from "../rules/input/ids";
+import { badInput, quote, Refusal } from "../rules/input/refusal";
 
 export const formatCursor = (event: number): string => formatId("event", event);
 

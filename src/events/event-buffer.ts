@@ -5,7 +5,7 @@ function sameFact(fact: Fact, entry: Entry): boolean {
   return true;
 }
 
-/** Collects a transaction's events in order, folding each run of like ones into one entry. */
+/** Collects a transaction's events in order, folding like ones in a row into one entry. */
 export class EventBuffer {
   readonly entries: Entry[] = [];
   size = 0;

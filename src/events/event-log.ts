@@ -2,7 +2,7 @@ import type { Database } from "../database/database";
 import { build, type Reader, type Session } from "../database/session";
 import { sql, useIndex } from "../database/sql";
 import { EventBatch, EventCounter } from "../entities";
-import { chunks } from "../rules/lists";
+import { chunks } from "../rules/values/lists";
 import type { Batch, Entry } from "./event";
 
 const COUNTER = 1;

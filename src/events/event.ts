@@ -1,5 +1,5 @@
-import type { Change, RunState, StepState, TaskState } from "../rules/enums";
-import type { NodeKind } from "../rules/ids";
+import type { Change, RunState, StepState, TaskState } from "../rules/states/enums";
+import type { NodeKind } from "../rules/input/ids";
 
 export interface TaskFact {
   type: "task";

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { takeTurn } from "../database/turn";
-import { weight } from "../rules/budget";
-import { Refusal } from "../rules/refusal";
+import { weight } from "../rules/limits/budget";
+import { Refusal } from "../rules/input/refusal";
 import type { Batch, Entry, Event } from "./event";
 import type { Tail } from "./tail";
 
@@ -10,7 +10,7 @@ const EVENTS_PER_PAGE = 100;
 const LOOK_ROWS = 10;
 
 /** A subscriber's filter. */
-export interface Sieve {
+export interface EventFilter {
   /** Whatever passes has one of these keys. */
   keys: string[];
   /** Picks entries, or some of an entry's ids. It may look things up for the batches first. */
@@ -30,13 +30,13 @@ export async function patiently<T>(work: () => Promise<T>, signal: AbortSignal):
 }
 
 /**
- * The events after a position that pass the sieve, a page at a time, until the signal aborts. The reader pulls, and
+ * The events after a position that pass the filter, a page at a time, until the signal aborts. The reader pulls, and
  * nothing is queued for it: one that is slow just falls behind in the log.
  */
 export async function* follow(
   tail: Tail,
   position: number,
-  sieve: Sieve,
+  filter: EventFilter,
   signal: AbortSignal,
 ): AsyncGenerator<Event[]> {
   tail.followers++;
@@ -44,12 +44,12 @@ export async function* follow(
   try {
     while (!signal.aborted) {
       if (position >= tail.last) {
-        position = Math.max(position, await tail.sleepers.sleep(sieve.keys, signal));
+        position = Math.max(position, await tail.sleepers.sleep(filter.keys, signal));
         continue;
       }
       const batches = await patiently(() => tail.batchesAfter(position), signal);
       await takeTurn(weight(LOOK_ROWS + batches.length));
-      const pick = await patiently(() => sieve.prepare(batches), signal);
+      const pick = await patiently(() => filter.prepare(batches), signal);
       let page: Event[] = [];
       for (const { first, last, at, entries } of batches) {
         let number = first;

@@ -1,6 +1,6 @@
 import type { Database } from "../database/database";
-import { SECOND } from "../rules/durations";
-import { badInput } from "../rules/refusal";
+import { SECOND } from "../rules/time/durations";
+import { badInput } from "../rules/input/refusal";
 import { cursorExpired, parseCursor } from "./cursor";
 import type { Batch } from "./event";
 import { lastEvent, numberEvents, peekLog, readBatches } from "./event-log";

@@ -3,7 +3,7 @@ import type { Caller, Origin } from "../engine/access/caller";
 import type { Engine } from "../engine/engine";
 import type { Store } from "../engine/store";
 import type { Tail } from "../events/tail";
-import type { Refusal } from "../rules/refusal";
+import type { Refusal } from "../rules/input/refusal";
 import { ReplyBudget } from "./limits/reply";
 import { Loaders } from "./loaders";
 

@@ -4,8 +4,8 @@ import type { EntityClass, Property } from "../database/table";
 import { readTallies } from "../engine/counts/tallies";
 import type { Row, Tally, TallySubject } from "../entities";
 import { Unread } from "../entities/large-columns";
-import { byId, distinct, groupBy } from "../rules/lists";
-import { notFound } from "../rules/refusal";
+import { byId, distinct, groupBy } from "../rules/values/lists";
+import { notFound } from "../rules/input/refusal";
 
 /** Reads for many keys at once. A key with no entry loads as undefined. */
 export type Batch<Key, Value> = (reader: Reader, keys: readonly Key[]) => Promise<ReadonlyMap<Key, Value>>;

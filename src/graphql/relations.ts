@@ -1,5 +1,5 @@
 import { raw, sql, useIndex, type Sql } from "../database/sql";
-import { groupBy } from "../rules/lists";
+import { groupBy } from "../rules/values/lists";
 import type { Batch } from "./loaders";
 
 // The one-to-many and by-name relations, as batches for the loaders. Each gives ids; the rows come from `find`.

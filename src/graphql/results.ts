@@ -2,7 +2,7 @@ import { Field, Float, Int, ObjectType } from "type-graphql";
 import type { BulkOutcome } from "../engine/tasks/bulk";
 import { ApiKey, Task, Webhook } from "../entities";
 import { about, DateTime, nullable, SafeInt } from "../entities/fields";
-import { ReportStatus, TaskState } from "../rules/enums";
+import { ReportStatus, TaskState } from "../rules/states/enums";
 import { encodeCursor } from "./paging/cursors";
 
 // The object types that have no table, and no relation to load.

@@ -11,9 +11,9 @@ import {
 } from "graphql";
 import { isInteger } from "lossless-json";
 import { JsonValue } from "../entities/fields";
-import { ExactNumber } from "../rules/json";
-import { badInput } from "../rules/refusal";
-import { cutText } from "../rules/text";
+import { ExactNumber } from "../rules/values/json";
+import { badInput } from "../rules/input/refusal";
+import { cutText } from "../rules/values/text";
 
 type Holder = Record<string | number, unknown>;
 

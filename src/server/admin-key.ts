@@ -3,7 +3,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import path from "node:path";
 import { hasAdminKey, installAdminKey, newSecret } from "../engine/access/keys";
 import type { Store } from "../engine/store";
-import { badInput } from "../rules/refusal";
+import { badInput } from "../rules/input/refusal";
 import type { Settings } from "./settings";
 
 export interface AdminKey {

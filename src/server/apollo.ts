@@ -12,9 +12,9 @@ import type { Logger } from "pino";
 import type { Context } from "../graphql/context";
 import { asGraphQLError, httpStatusOf } from "../graphql/errors";
 import type { Pipeline } from "../graphql/pipeline";
-import { jsonText, parseJson } from "../rules/json";
-import { LIMITS } from "../rules/limits";
-import { badInput, Refusal } from "../rules/refusal";
+import { jsonText, parseJson } from "../rules/values/json";
+import { LIMITS } from "../rules/limits/limits";
+import { badInput, Refusal } from "../rules/input/refusal";
 
 function withStatus(error: unknown): GraphQLError {
   if (!(error instanceof Refusal)) return asGraphQLError(error);

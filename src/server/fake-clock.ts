@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { CancelTimer, Clock } from "../rules/clock";
+import type { CancelTimer, Clock } from "../rules/time/clock";
 
 interface Timer {
   /** How long until it is due. */

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import type { FormattedExecutionResult } from "graphql";
-import { ResolverService } from "../background/resolver-service";
+import { Duties } from "../background/duties";
 import type { StatementListener } from "../database/data-source";
 import { Database } from "../database/database";
 import { describeLocation, parseLocation } from "../database/location";
@@ -10,7 +10,7 @@ import { recordGatewayHeartbeat, registerGateway } from "../engine/gateways";
 import { Store } from "../engine/store";
 import { Tail } from "../events/tail";
 import { Pipeline } from "../graphql/pipeline";
-import type { Clock } from "../rules/clock";
+import type { Clock } from "../rules/time/clock";
 import { provideAdminKey } from "./admin-key";
 import { startApollo } from "./apollo";
 import { executeInProcess, type ExecuteOptions } from "./in-process";
@@ -113,9 +113,9 @@ export async function createGateway({
     const pipeline = new Pipeline({ engine, tail }, fault);
     const apollo = await startApollo(pipeline, logger);
     steps.push(() => apollo.stop());
-    const resolver = new ResolverService(engine, settings, fault);
-    steps.push(() => resolver.stop());
-    resolver.start();
+    const duties = new Duties(engine, settings, fault);
+    steps.push(() => duties.stop());
+    duties.start();
 
     const traffic = new Traffic(engine, settings);
     const streams = new EventStreams(pipeline);

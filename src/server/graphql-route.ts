@@ -4,10 +4,10 @@ import { HeaderMap, type ApolloServer } from "@apollo/server";
 import { getOperationAST, GraphQLError, OperationTypeNode } from "graphql";
 import type { Context } from "../graphql/context";
 import type { Pipeline } from "../graphql/pipeline";
-import { isJsonObject, type Json } from "../rules/json";
+import { isJsonObject, type Json } from "../rules/values/json";
 import { readJson } from "./http-request";
 import type { EventStreams } from "./sse";
-import { Lifeline } from "./lifeline";
+import { Cancellation } from "./cancellation";
 import type { Traffic } from "./traffic";
 
 export interface Transports {
@@ -61,15 +61,15 @@ export function serveGraphQL(
     if (isJsonObject(body) && body.operationName === "") delete body.operationName;
     const isSubscription = screen(pipeline, search, body);
     const identity = await pipeline.identify(traffic.credentialsOf(request));
-    const lifeline = new Lifeline(pipeline.services.engine, identity);
-    if (request.socket.destroyed) lifeline.end();
-    response.on("close", lifeline.end);
+    const cancellation = new Cancellation(pipeline.services.engine, identity);
+    if (request.socket.destroyed) cancellation.end();
+    response.on("close", cancellation.end);
     if (!response.socket) closeWithConnection(request.socket, response);
-    const context = pipeline.contextFor(identity, lifeline.signal);
+    const context = pipeline.contextFor(identity, cancellation.signal);
 
     const accept = headers.accept?.toLowerCase() ?? "";
     if (accept.includes("text/event-stream") && (isSubscription || !accept.includes("json"))) {
-      return streams.open(request, response, body, context, lifeline);
+      return streams.open(request, response, body, context, cancellation);
     }
     const reply = await apollo.executeHTTPGraphQLRequest({
       httpGraphQLRequest: {

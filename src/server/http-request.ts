@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { parseJson } from "../rules/json";
-import { LIMITS } from "../rules/limits";
-import { badInput, overLimit } from "../rules/refusal";
+import { parseJson } from "../rules/values/json";
+import { LIMITS } from "../rules/limits/limits";
+import { badInput, overLimit } from "../rules/input/refusal";
 import { parsedBytes } from "./json-weight";
 
 export const requestTooLarge = () => overLimit("request", "is over the limit of 8 MB. Split it into several calls.");

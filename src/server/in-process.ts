@@ -1,8 +1,8 @@
 import type { FormattedExecutionResult } from "graphql";
 import type { Pipeline, Request } from "../graphql/pipeline";
-import { ExactNumber, jsonText, parseJson } from "../rules/json";
-import { badInput } from "../rules/refusal";
-import { Lifeline } from "./lifeline";
+import { ExactNumber, jsonText, parseJson } from "../rules/values/json";
+import { badInput } from "../rules/input/refusal";
+import { Cancellation } from "./cancellation";
 
 export interface ExecuteOptions {
   key?: string | null;
@@ -25,9 +25,9 @@ export async function executeInProcess<Data>(
     traceparent,
     ip: null,
   });
-  const lifeline = new Lifeline(pipeline.services.engine, identity);
+  const cancellation = new Cancellation(pipeline.services.engine, identity);
   try {
-    const outcome = await pipeline.run(asSent(request), pipeline.contextFor(identity, lifeline.signal));
+    const outcome = await pipeline.run(asSent(request), pipeline.contextFor(identity, cancellation.signal));
     if (!(Symbol.asyncIterator in outcome)) return asSent(outcome);
     return {
       errors: [
@@ -37,6 +37,6 @@ export async function executeInProcess<Data>(
       ],
     };
   } finally {
-    lifeline.end();
+    cancellation.end();
   }
 }

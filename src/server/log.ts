@@ -1,5 +1,5 @@
 import { pino, type Logger } from "pino";
-import { Refusal } from "../rules/refusal";
+import { Refusal } from "../rules/input/refusal";
 
 const REPEAT_AFTER_MS = 5000;
 

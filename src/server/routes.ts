@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import cors from "cors";
 import { GraphQLError } from "graphql";
 import { httpStatusOf } from "../graphql/errors";
-import { notFound, quote, Refusal } from "../rules/refusal";
+import { notFound, quote, Refusal } from "../rules/input/refusal";
 import { serveConsole } from "./console-route";
 import { serveGraphQL, type Transports } from "./graphql-route";
 import { targetOf } from "./http-request";

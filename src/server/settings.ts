@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_DATABASE } from "../database/location";
-import { badInput } from "../rules/refusal";
+import { badInput } from "../rules/input/refusal";
 
 const whole = (least: number, most: number) => {
   const error = `must be a whole number from ${least} to ${most}`;

@@ -2,15 +2,15 @@ import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import { spendTurn, takeTurn, turnIsOver } from "../database/turn";
 import type { Credentials, Results } from "../graphql/pipeline";
-import { weight } from "../rules/budget";
-import { cutText } from "../rules/text";
-import type { Lifeline } from "./lifeline";
+import { weight } from "../rules/limits/budget";
+import { cutText } from "../rules/values/text";
+import type { Cancellation } from "./cancellation";
 
 const MESSAGE_WEIGHT = weight(25);
 
 export interface Operation {
   open: boolean;
-  lifeline: Lifeline | null;
+  cancellation: Cancellation | null;
   /** Null unless it is a subscription that has begun. */
   results: Results | null;
   end: () => void;
@@ -39,12 +39,12 @@ export function hangUp(socket: WebSocket, code: number, reason?: string): void {
 export function openOperation(peer: Peer, id: string): Operation {
   const operation: Operation = {
     open: true,
-    lifeline: null,
+    cancellation: null,
     results: null,
     end() {
       if (!operation.open) return;
       operation.open = false;
-      operation.lifeline?.end();
+      operation.cancellation?.end();
       peer.operations.delete(id);
       if (!operation.results) return;
       peer.subscriptions--;

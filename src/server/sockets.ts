@@ -5,13 +5,13 @@ import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, handleProtocols, MessageType,
 import type { Message, SubscribePayload } from "graphql-ws";
 import { WebSocketServer, type WebSocket } from "ws";
 import type { Pipeline, Results } from "../graphql/pipeline";
-import { monotonicOf, type CancelTimer } from "../rules/clock";
-import { jsonText, parseJson } from "../rules/json";
-import { LIMITS } from "../rules/limits";
-import { overLimit, Refusal } from "../rules/refusal";
+import { monotonicOf, type CancelTimer } from "../rules/time/clock";
+import { jsonText, parseJson } from "../rules/values/json";
+import { LIMITS } from "../rules/limits/limits";
+import { overLimit, Refusal } from "../rules/input/refusal";
 import { targetOf } from "./http-request";
 import { parsedBytes } from "./json-weight";
-import { Lifeline } from "./lifeline";
+import { Cancellation } from "./cancellation";
 import type { Metrics } from "./metrics";
 import { awaitTurn, hangUp, openOperation, type Operation, type Peer } from "./socket-peer";
 import type { Traffic } from "./traffic";
@@ -220,10 +220,10 @@ export class Sockets {
       weigh(bytes);
       const traceparent = parameter(payload.extensions ?? {}, "traceparent") ?? credentials.traceparent;
       const identity = await pipeline.identify({ ...credentials, traceparent });
-      const lifeline = (operation.lifeline = new Lifeline(pipeline.services.engine, identity));
-      if (!operation.open) lifeline.end();
+      const cancellation = (operation.cancellation = new Cancellation(pipeline.services.engine, identity));
+      if (!operation.open) cancellation.end();
       const request = { ...payload, operationName: payload.operationName || null };
-      const outcome = await pipeline.run(request, pipeline.contextFor(identity, lifeline.signal));
+      const outcome = await pipeline.run(request, pipeline.contextFor(identity, cancellation.signal));
       if (!(Symbol.asyncIterator in outcome) || !operation.open) return outcome;
       if (peer.subscriptions >= LIMITS.subscriptionsPerSocket) {
         throw overLimit(

@@ -3,10 +3,10 @@ import { getOperationAST, OperationTypeNode } from "graphql";
 import { z } from "zod";
 import type { Context } from "../graphql/context";
 import type { Pipeline, Request, Results } from "../graphql/pipeline";
-import { isJsonObject, jsonText, parseJson, type Json } from "../rules/json";
-import { badInput } from "../rules/refusal";
+import { isJsonObject, jsonText, parseJson, type Json } from "../rules/values/json";
+import { badInput } from "../rules/input/refusal";
 import { targetOf } from "./http-request";
-import type { Lifeline } from "./lifeline";
+import type { Cancellation } from "./cancellation";
 
 const PING = ":\n\n";
 const PING_MS = 12_000;
@@ -62,14 +62,14 @@ export class EventStreams {
     response: ServerResponse,
     body: unknown,
     context: Context,
-    lifeline: Lifeline,
+    cancellation: Cancellation,
   ): Promise<void> {
     const outcome = await this.pipeline.run(this.read(request, body), context);
     response.writeHead(200, HEADERS);
     if (!(Symbol.asyncIterator in outcome)) return void response.end(next(jsonText(outcome)) + COMPLETE);
     if (request.socket.destroyed) return;
     request.socket.setTimeout(0);
-    this.pump(lifeline.tie(outcome), response).catch((error: unknown) => {
+    this.pump(cancellation.tie(outcome), response).catch((error: unknown) => {
       this.pipeline.mask(error);
       response.destroy();
     });

@@ -4,8 +4,8 @@ import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Engine } from "../engine/engine";
 import type { Credentials } from "../graphql/pipeline";
-import { LIMITS } from "../rules/limits";
-import { Refusal } from "../rules/refusal";
+import { LIMITS } from "../rules/limits/limits";
+import { Refusal } from "../rules/input/refusal";
 import type { Settings } from "./settings";
 
 /** A request takes several times its size on the way from text to rows. */

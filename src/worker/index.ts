@@ -1,7 +1,7 @@
-export { type Client, type ClientOptions, createClient, type RequestOptions } from "./client";
-export type { Handler, Log, Message, PublishOptions, TaskContext } from "./context";
-export type { JobSettings } from "./job-settings";
-export type { JobDefinition, WorkerOptions } from "./options";
-export { RequestError } from "./request-error";
-export { type FailureOptions, TaskFailure } from "./task-failure";
-export { createWorker, type Worker } from "./worker";
+export { type Client, type ClientOptions, createClient, type RequestOptions } from "./client/client";
+export type { Handler, Log, Message, PublishOptions, TaskContext } from "./runtime/context";
+export type { JobSettings } from "./runtime/job-settings";
+export type { JobDefinition, WorkerOptions } from "./runtime/options";
+export { RequestError } from "./client/request-error";
+export { type FailureOptions, TaskFailure } from "./runtime/task-failure";
+export { createWorker, type Worker } from "./runtime/worker";

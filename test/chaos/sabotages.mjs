@@ -23,7 +23,7 @@ export function patchedSources(patches) {
     const parts = (sources.get(file) ?? readFileSync(file, "utf8")).split(text);
     if (parts.length !== 2) {
       throw new Error(
-        `A sabotage no longer applies: dist/${name} has "${text}" ${parts.length - 1} times. Mend test/chaos/sabotages.mjs.`,
+        `A sabotage no longer applies: dist/${name} has "${text}" ${parts.length - 1} times. Fix test/chaos/sabotages.mjs.`,
       );
     }
     sources.set(file, parts.join(replacement));

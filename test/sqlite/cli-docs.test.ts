@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
-import { dailyCommands } from "../../src/cli/daily/commands";
+import { remoteCommands } from "../../src/cli/remote/commands";
 import { fileCommands } from "../../src/cli/file/commands";
 import { createProgram } from "../../src/cli/program";
 import { serveCommand } from "../../src/cli/serve";
@@ -51,7 +51,7 @@ test("the page has a synopsis of each command, with all its options and no other
 });
 
 test("each daily command's help has examples, which the program accepts", () => {
-  for (const [words, command] of leavesOf(dailyCommands())) {
+  for (const [words, command] of leavesOf(remoteCommands())) {
     const examples = helpOf(command).match(/(?<=^ {2})tickgate .*/gm) ?? [];
     expect([words, examples.filter((example) => example.startsWith(words)).length > 0]).toEqual([words, true]);
     examples.forEach(parse);
@@ -59,7 +59,7 @@ test("each daily command's help has examples, which the program accepts", () => 
 });
 
 test("the other schedulers' page names only commands and options that exist", () => {
-  const leaves = leavesOf([...fileCommands(), ...dailyCommands()]);
+  const leaves = leavesOf([...fileCommands(), ...remoteCommands()]);
   const mentions = readPage("docs/coming-from.md").match(/(?<=`)tickgate [^`]+/g)!;
   const unknown = mentions.filter((mention) => {
     const [, command] = leaves.find(([words]) => `${mention} `.startsWith(`${words} `)) ?? [];

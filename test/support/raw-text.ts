@@ -1,4 +1,4 @@
-import { jsonText, parseJson } from "../../src/rules/json";
+import { jsonText, parseJson } from "../../src/rules/values/json";
 import type { TestGateway } from "./gateway";
 import { RawSocket } from "./transports";
 

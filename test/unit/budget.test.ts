@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { mergeByAge, readBest } from "../../src/engine/tasks/best-first";
-import { Budget, BUDGETS, slices } from "../../src/rules/budget";
+import { Budget, BUDGETS, slices } from "../../src/rules/limits/budget";
 
 const sum = (numbers: number[]) => numbers.reduce((total, n) => total + n, 0);
 const weights = fc.array(fc.integer({ min: 1, max: 1.5 * BUDGETS.turn }), { maxLength: 40 });

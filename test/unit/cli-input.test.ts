@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { readDuration, showDuration } from "../../src/cli/daily/duration";
-import { itemsOf } from "../../src/cli/daily/payloads";
-import { readPastTime, readTime, showTime } from "../../src/cli/daily/times";
+import { readDuration, showDuration } from "../../src/cli/remote/duration";
+import { itemsOf } from "../../src/cli/remote/payloads";
+import { readPastTime, readTime, showTime } from "../../src/cli/remote/times";
 import { plainLine, plainText } from "../../src/cli/terminal";
 import { temporaryFolder } from "../support/folder";
 

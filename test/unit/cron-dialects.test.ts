@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import cronstrue from "cronstrue/i18n";
 import { checkCron, describeCron, parseCron, type CronSpec } from "../../src/rules/cron";
-import type { CronDialect } from "../../src/rules/enums";
+import type { CronDialect } from "../../src/rules/states/enums";
 
 const spec = (cron: string, cronDialect: CronDialect | null) => ({ cron, cronDialect, timezone: "UTC" });
 

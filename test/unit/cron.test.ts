@@ -2,7 +2,7 @@ import cronstrue from "cronstrue/i18n";
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { checkCron, describeCron, parseCron, type CronSpec } from "../../src/rules/cron";
-import { DAY, HOUR, MINUTE } from "../../src/rules/durations";
+import { DAY, HOUR, MINUTE } from "../../src/rules/time/durations";
 
 const at = Date.parse;
 const spec = (cron: string, rest?: Partial<CronSpec>): CronSpec => ({ cron, timezone: "UTC", ...rest });

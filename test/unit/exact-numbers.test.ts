@@ -9,7 +9,7 @@ import {
   overlay,
   parseJson,
   type Json,
-} from "../../src/rules/json";
+} from "../../src/rules/values/json";
 
 const SEEDED = { seed: 7, numRuns: 1000 };
 const BIG = "1234567890123456789";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
-import { checkExcludedDates, exclusionAt } from "../../src/rules/excluded-dates";
+import { checkExcludedDates, exclusionAt } from "../../src/rules/time/excluded-dates";
 
 const at = Date.parse;
 const check = (...dates: string[]) => checkExcludedDates("excludedDates", dates);

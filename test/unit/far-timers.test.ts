@@ -1,5 +1,5 @@
 import { runningClock } from "../../src/database/clock";
-import { DAY } from "../../src/rules/durations";
+import { DAY } from "../../src/rules/time/durations";
 
 afterEach(() => jest.useRealTimers());
 

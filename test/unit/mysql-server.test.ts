@@ -1,6 +1,6 @@
 import { ServerClock } from "../../src/database/mysql/server-clock";
 import { checkServer } from "../../src/database/mysql/server-settings";
-import { DAY } from "../../src/rules/durations";
+import { DAY } from "../../src/rules/time/durations";
 
 const MYSQL = {
   version: "8.4.3",

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
-import { HOUR, MINUTE } from "../../src/rules/durations";
-import { checkQuietHours, quietUntil } from "../../src/rules/quiet-hours";
+import { HOUR, MINUTE } from "../../src/rules/time/durations";
+import { checkQuietHours, quietUntil } from "../../src/rules/time/quiet-hours";
 
 const at = Date.parse;
 

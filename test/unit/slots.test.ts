@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { lastSlot, MISFIRE_GRACE, planSlots, timetableOf, type Timetable } from "../../src/rules/slots";
-import { cutWindows } from "../../src/rules/windows";
+import { lastSlot, MISFIRE_GRACE, planSlots, timetableOf, type Timetable } from "../../src/rules/timetables/slots";
+import { cutWindows } from "../../src/rules/timetables/windows";
 
 const SEEDED = { seed: 20270301, numRuns: 150 };
 const HOUR = 3_600_000;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
-import { HOUR } from "../../src/rules/durations";
-import type { Json } from "../../src/rules/json";
-import { checkTemplates, fillTemplates } from "../../src/rules/templates";
+import { HOUR } from "../../src/rules/time/durations";
+import type { Json } from "../../src/rules/values/json";
+import { checkTemplates, fillTemplates } from "../../src/rules/time/templates";
 
 function fill(value: Json, start = "2028-02-29T03:04:05.006Z", zone = "UTC"): Json {
   checkTemplates("payload", value);

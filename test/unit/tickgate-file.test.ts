@@ -10,7 +10,7 @@ import { readFile } from "../../src/cli/file/format/read";
 import * as schema from "../../src/cli/file/format/schema";
 import { literal } from "../../src/cli/file/format/variables";
 import { yamlText } from "../../src/cli/file/format/write";
-import { jsonText, numberOf } from "../../src/rules/json";
+import { jsonText, numberOf } from "../../src/rules/values/json";
 import { blocksOf, readPage } from "../support/pages";
 import { writeFile } from "../support/tickgate-file";
 

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DateTime } from "luxon";
 import { checkCron, describeCron, parseCron } from "../../src/rules/cron";
-import type { CronDialect } from "../../src/rules/enums";
-import { checkTemplates, fillTemplates } from "../../src/rules/templates";
+import type { CronDialect } from "../../src/rules/states/enums";
+import { checkTemplates, fillTemplates } from "../../src/rules/time/templates";
 
 /** The cells of the table under a heading, without its header or backticks. */
 function table(page: string, heading: string): string[][] {

@@ -1,10 +1,10 @@
 import { Settings } from "luxon";
-import { readTime } from "../../src/cli/daily/times";
+import { readTime } from "../../src/cli/remote/times";
 import { definitionsOf } from "../../src/cli/file/definitions";
 import { parseDuration } from "../../src/cli/file/format/durations";
 import { readFile } from "../../src/cli/file/format/read";
 import { TaskFailure } from "../../src/worker";
-import { retryAfterOf } from "../../src/worker/report";
+import { retryAfterOf } from "../../src/worker/runtime/report";
 import { writeFile } from "../support/tickgate-file";
 
 function jobOf(lines: string): any {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { intoCalls } from "../../src/worker/batches";
-import { CALL_BYTES, CALL_ITEMS } from "../../src/worker/protocol";
+import { intoCalls } from "../../src/worker/runtime/batches";
+import { CALL_BYTES, CALL_ITEMS } from "../../src/worker/runtime/protocol";
 
 test("splitting keeps every item in order, and every call within both limits", () => {
   const stretch = fc.oneof(

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { readRetryAfter } from "../../src/worker/handlers/retry-after";
-import { jsonText, parseExact, parseJson } from "../../src/worker/json";
-import { shorten } from "../../src/worker/shorten";
+import { jsonText, parseExact, parseJson } from "../../src/worker/client/json";
+import { shorten } from "../../src/worker/runtime/shorten";
 
 test("what JavaScript writes reads back as JSON.parse reads it, but for whole numbers past 2^53", () => {
   const property = fc.property(fc.jsonValue(), (value) => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { IANAZone } from "luxon";
-import { DAY, HOUR, MINUTE } from "../../src/rules/durations";
-import { alignDown, checkTimezone, fromWall, nextClockChange, offsetAt, toWall } from "../../src/rules/zone";
+import { DAY, HOUR, MINUTE } from "../../src/rules/time/durations";
+import { alignDown, checkTimezone, fromWall, nextClockChange, offsetAt, toWall } from "../../src/rules/time/zone";
 
 const at = Date.parse;
 const zones = fc.constantFrom("UTC", "America/Chicago", "America/Havana", "Australia/Lord_Howe", "Asia/Kathmandu");

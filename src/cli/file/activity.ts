@@ -1,6 +1,6 @@
-import { messageOf } from "../../worker/request-error";
-import { Session } from "../daily/session";
-import { subscribe } from "../daily/subscription";
+import { messageOf } from "../../worker/client/request-error";
+import { Session } from "../remote/session";
+import { subscribe } from "../remote/subscription";
 import { plainLine, print, remark } from "../terminal";
 
 interface Event {

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { messageOf } from "../../worker/request-error";
+import { messageOf } from "../../worker/client/request-error";
 import { createExactClient } from "../client";
 import type { Access } from "../gateway-access";
 import { definitionsOf, faultOf } from "./definitions";
@@ -48,8 +48,8 @@ function keepSecret(app: string, webhook: string, secret: string): string {
     return `The signing secret of the webhook ${webhook} is in ${file}`;
   } catch (error) {
     process.exitCode = 1;
-    const mend = "Delete the webhook, and apply again from a folder that can be written to.";
-    return `The signing secret of the webhook ${webhook} could not be saved: ${messageOf(error)}. ${mend}`;
+    const fix = "Delete the webhook, and apply again from a folder that can be written to.";
+    return `The signing secret of the webhook ${webhook} could not be saved: ${messageOf(error)}. ${fix}`;
   }
 }
 

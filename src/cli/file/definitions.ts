@@ -1,4 +1,4 @@
-import { isoTime } from "../../rules/text";
+import { isoTime } from "../../rules/values/text";
 import { parseIsoTime } from "../iso-time";
 import { fieldOfKey, keyOfField } from "./format/durations";
 import type { Fault, Path } from "./format/fault";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isJsonObject, type Json } from "../../rules/json";
+import { isJsonObject, type Json } from "../../rules/values/json";
 import { asWritten } from "./format/durations";
 import type { Variables } from "./format/variables";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { AlertKind } from "../../rules/enums";
-import { jsonText, parseJson } from "../../rules/json";
-import { quote } from "../../rules/refusal";
+import { AlertKind } from "../../rules/states/enums";
+import { jsonText, parseJson } from "../../rules/values/json";
+import { quote } from "../../rules/input/refusal";
 import type { Client } from "../../worker";
 import { createExactClient } from "../client";
 import type { Access } from "../gateway-access";

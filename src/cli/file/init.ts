@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
-import { checkName } from "../../rules/checks";
+import { checkName } from "../../rules/input/checks";
 import { jsonSchemaText } from "./format/schema";
 
 const SCHEMA_FILE = "tickgate.schema.json";

@@ -9,7 +9,7 @@ export function readText(file: string): string {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     if (!text.includes("\0")) return text.replace(/\r\n?/g, "\n");
   } catch {
-    // The decoder's message names neither the file nor the mend.
+    // The decoder's message names neither the file nor the fix.
   }
   throw new Error(`${file}: is not UTF-8 text. Save it as UTF-8.`);
 }

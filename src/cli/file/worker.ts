@@ -1,11 +1,11 @@
-import { jsonText } from "../../rules/json";
+import { jsonText } from "../../rules/values/json";
 import { createClient, createWorker, type Handler, type Worker } from "../../worker";
 import { httpHandler } from "../../worker/handlers/http";
 import { moduleHandler } from "../../worker/handlers/module";
 import { shellHandler } from "../../worker/handlers/shell";
 import { sqlHandler } from "../../worker/handlers/sql/sql";
-import { parseExact } from "../../worker/json";
-import { messageOf } from "../../worker/request-error";
+import { parseExact } from "../../worker/client/json";
+import { messageOf } from "../../worker/client/request-error";
 import type { Access } from "../gateway-access";
 import type { WrittenHandler } from "./format/handlers";
 import type { TickgateFile } from "./format/read";

@@ -1,6 +1,6 @@
 import { escape } from "mysql2";
 import type { BatchColumn, Dialect } from "../dialect";
-import { idsFrom, runsOf } from "../id-runs";
+import { idsFrom, rangesOf } from "../id-ranges";
 import { join, raw, sql, type Parameter, type Sql } from "../sql";
 
 const LOCKS = { exclusive: "FOR UPDATE", shared: "LOCK IN SHARE MODE", skipLocked: "FOR UPDATE SKIP LOCKED" };
@@ -25,11 +25,11 @@ function valueById({ values, varies }: BatchColumn, ids: number[]): Sql {
   return choose(0, stretches.length);
 }
 
-/** A range also locks the first row past its end, so each stops two short of its run, and the list has the rest. */
+/** A range also locks the first row past its end, so each stops two short of its last id, and the list has the rest. */
 function hasId(ids: readonly number[]): Sql {
   const ranges: string[] = [];
   const listed: number[] = [];
-  for (const { first, last } of runsOf(ids)) {
+  for (const { first, last } of rangesOf(ids)) {
     const isLong = last - first >= SHORTEST_RANGE;
     if (isLong) ranges.push(`id BETWEEN ${first} AND ${last - 2} OR `);
     for (let id = isLong ? last - 1 : first; id <= last; id++) listed.push(id);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { badInput, quote } from "../../rules/refusal";
+import { badInput, quote } from "../../rules/input/refusal";
 
 /** In the driver's own terms. */
 export interface Tls {

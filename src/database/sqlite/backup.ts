@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, fsyncSync, lstatSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import Sqlite from "better-sqlite3";
-import { badInput, conflict, Refusal } from "../../rules/refusal";
+import { badInput, conflict, Refusal } from "../../rules/input/refusal";
 import { MIGRATIONS_TABLE } from "../migrations";
 
 /** A copy holds webhooks' secrets and users' payloads. "wx" fails if the name is taken. */

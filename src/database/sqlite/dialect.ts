@@ -1,5 +1,5 @@
 import type { BatchColumn, Dialect } from "../dialect";
-import { idsFrom, runsOf } from "../id-runs";
+import { idsFrom, rangesOf } from "../id-ranges";
 import { join, raw, sql, type Sql } from "../sql";
 
 /**
@@ -18,8 +18,8 @@ function unpack(columns: BatchColumn[], count: number): { source: Sql; expressio
 }
 
 function hasId(ids: readonly number[]): Sql {
-  const [run, ...others] = runsOf(ids);
-  return run && others.length === 0 ? sql`id BETWEEN ${run.first} AND ${run.last}` : sql`id IN ${ids}`;
+  const [range, ...others] = rangesOf(ids);
+  return range && others.length === 0 ? sql`id BETWEEN ${range.first} AND ${range.last}` : sql`id IN ${ids}`;
 }
 
 export const sqliteDialect: Dialect = {

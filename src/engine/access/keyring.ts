@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { ApiKey } from "../../entities";
-import { monotonicOf } from "../../rules/clock";
-import { SECOND } from "../../rules/durations";
-import { byId, distinct } from "../../rules/lists";
-import { Refusal } from "../../rules/refusal";
+import { monotonicOf } from "../../rules/time/clock";
+import { SECOND } from "../../rules/time/durations";
+import { byId, distinct } from "../../rules/values/lists";
+import { Refusal } from "../../rules/input/refusal";
 import type { Store } from "../store";
 import type { Grant } from "./caller";
 import { hashSecret } from "./keys";

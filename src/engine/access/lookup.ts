@@ -2,9 +2,9 @@ import type { Reader } from "../../database/session";
 import { sql } from "../../database/sql";
 import type { EntityClass } from "../../database/table";
 import { App, type Node } from "../../entities";
-import { formatId } from "../../rules/ids";
-import { notFound, quote, type Refusal } from "../../rules/refusal";
-import { LIVING } from "../definitions";
+import { formatId } from "../../rules/input/ids";
+import { notFound, quote, type Refusal } from "../../rules/input/refusal";
+import { LIVING } from "../definitions/definitions";
 import type { Tx } from "../tx";
 import { covers, coversName, type Caller } from "./caller";
 

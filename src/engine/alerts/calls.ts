@@ -1,7 +1,7 @@
 import { sql, useIndex } from "../../database/sql";
 import { Webhook, WebhookCall } from "../../entities";
-import { HOUR, SECOND } from "../../rules/durations";
-import { cutOptional } from "../../rules/text";
+import { HOUR, SECOND } from "../../rules/time/durations";
+import { cutOptional } from "../../rules/values/text";
 import type { Store } from "../store";
 
 export const CALL_TIMEOUT = 10 * SECOND;

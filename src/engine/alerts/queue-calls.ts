@@ -3,10 +3,10 @@ import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { App, Job, Schedule, Webhook, WebhookCall, Worker } from "../../entities";
 import type { Entry, RunFact } from "../../events/event";
-import { slices, weight } from "../../rules/budget";
-import { formatId, parseNodeId } from "../../rules/ids";
-import { distinct, groupBy } from "../../rules/lists";
-import { isoTime } from "../../rules/text";
+import { slices, weight } from "../../rules/limits/budget";
+import { formatId, parseNodeId } from "../../rules/input/ids";
+import { distinct, groupBy } from "../../rules/values/lists";
+import { isoTime } from "../../rules/values/text";
 import type { Tx } from "../tx";
 import type { RaisedAlert } from "./save-alerts";
 

@@ -1,7 +1,7 @@
 import { build } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
 import { Alert } from "../../entities";
-import { distinct, groupBy } from "../../rules/lists";
+import { distinct, groupBy } from "../../rules/values/lists";
 import type { Incident, Tx } from "../tx";
 
 export interface RaisedAlert {

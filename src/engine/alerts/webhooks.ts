@@ -2,13 +2,13 @@ import { randomBytes } from "node:crypto";
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { Webhook, WebhookCall, type App } from "../../entities";
-import { checkItems, checkName, checkText } from "../../rules/checks";
-import { distinct, idsOf } from "../../rules/lists";
-import { badInput, conflict, quote } from "../../rules/refusal";
+import { checkItems, checkName, checkText } from "../../rules/input/checks";
+import { badInput, conflict, quote } from "../../rules/input/refusal";
+import { distinct, idsOf } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { lockApp, lockOwned } from "../access/lookup";
 import { audit } from "../audit";
-import { applyInput, asGiven, type Input } from "../definitions";
+import { applyInput, asGiven, type Input } from "../definitions/input";
 import type { Store } from "../store";
 import type { Tx } from "../tx";
 

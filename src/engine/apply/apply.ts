@@ -1,13 +1,13 @@
 import { sql } from "../../database/sql";
 import { Job, Schedule, Webhook } from "../../entities";
-import { LIMITS } from "../../rules/limits";
-import { byName, distinct, idsOf } from "../../rules/lists";
-import { badInput, quote } from "../../rules/refusal";
-import { stepField } from "../../rules/steps";
+import { LIMITS } from "../../rules/limits/limits";
+import { byName, distinct, idsOf } from "../../rules/values/lists";
+import { badInput, quote } from "../../rules/input/refusal";
+import { stepField } from "../../rules/steps/drafts";
 import type { Caller } from "../access/caller";
 import { removeWebhook, type WebhookSettings } from "../alerts/webhooks";
 import { checkCovered, lockOrAddApp } from "../apps/open";
-import { LIVING } from "../definitions";
+import { LIVING } from "../definitions/definitions";
 import { removeJobs } from "../jobs/define";
 import type { JobSettings } from "../jobs/settings";
 import { removeSchedules } from "../schedules/define";

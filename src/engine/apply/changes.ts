@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { checkItems, checkName } from "../../rules/checks";
-import type { Change } from "../../rules/enums";
-import { jsonText, parseJson, type Json } from "../../rules/json";
-import { badInput, quote } from "../../rules/refusal";
-import { isoTime } from "../../rules/text";
-import type { Declaration } from "../definitions";
+import { checkItems, checkName } from "../../rules/input/checks";
+import type { Change } from "../../rules/states/enums";
+import { jsonText, parseJson, type Json } from "../../rules/values/json";
+import { badInput, quote } from "../../rules/input/refusal";
+import { isoTime } from "../../rules/values/text";
+import type { Declaration } from "../definitions/definitions";
 
 export type DefinitionKind = "APP" | "JOB" | "SCHEDULE" | "WEBHOOK";
 

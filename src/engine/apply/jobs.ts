@@ -1,7 +1,7 @@
 import { Topic, type App, type Job } from "../../entities";
-import { byId } from "../../rules/lists";
+import { byId } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
-import { forEachDefinition, type Declaration } from "../definitions";
+import { forEachDefinition, type Declaration } from "../definitions/definitions";
 import { addJobs, editJobs, type JobEdit } from "../jobs/define";
 import { applyJobSettings, jobWithDefaults, type JobSettings } from "../jobs/settings";
 import type { Tx } from "../tx";

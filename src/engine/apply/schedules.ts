@@ -1,10 +1,10 @@
 import { build } from "../../database/session";
 import { Schedule, type App } from "../../entities";
-import { distinct } from "../../rules/lists";
-import { badInput, quote } from "../../rules/refusal";
-import { stepField, type StepDraft } from "../../rules/steps";
+import { distinct } from "../../rules/values/lists";
+import { badInput, quote } from "../../rules/input/refusal";
+import { stepField, type StepDraft } from "../../rules/steps/drafts";
 import type { Caller } from "../access/caller";
-import { forEachDefinition } from "../definitions";
+import { forEachDefinition } from "../definitions/definitions";
 import { saveSchedules, type ScheduleWrite } from "../schedules/define";
 import { currentSteps } from "../schedules/plans";
 import { applyScheduleSettings, type ScheduleSettings } from "../schedules/settings";

@@ -2,7 +2,7 @@ import { build } from "../../database/session";
 import { Webhook, type App } from "../../entities";
 import type { Caller } from "../access/caller";
 import { addWebhook, applyWebhookSettings, editWebhook, type WebhookSettings } from "../alerts/webhooks";
-import { forEachDefinition } from "../definitions";
+import { forEachDefinition } from "../definitions/definitions";
 import type { Tx } from "../tx";
 import { differences, editOf, listOf, type DefinitionChange } from "./changes";
 

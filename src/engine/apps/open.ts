@@ -1,6 +1,6 @@
 import type { App } from "../../entities";
-import { checkName } from "../../rules/checks";
-import { quote, Refusal } from "../../rules/refusal";
+import { checkName } from "../../rules/input/checks";
+import { quote, Refusal } from "../../rules/input/refusal";
 import { coversName, type Caller } from "../access/caller";
 import { appIdsByName, lockApp } from "../access/lookup";
 import type { Tx } from "../tx";

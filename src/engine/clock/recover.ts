@@ -1,9 +1,9 @@
 import { sql } from "../../database/sql";
-import { CLOCK_TOLERANCE } from "../../rules/clock";
-import { MINUTE } from "../../rules/durations";
-import { formatId } from "../../rules/ids";
-import { groupBy } from "../../rules/lists";
-import { quote } from "../../rules/refusal";
+import { CLOCK_TOLERANCE } from "../../rules/time/clock";
+import { MINUTE } from "../../rules/time/durations";
+import { formatId } from "../../rules/input/ids";
+import { groupBy } from "../../rules/values/lists";
+import { quote } from "../../rules/input/refusal";
 import type { Store } from "../store";
 import { findJobsAhead, findSchedulesAhead } from "./cursors";
 import { pullBackWaits } from "./waits";

@@ -1,5 +1,5 @@
 import { App, Job, Schedule } from "../../entities";
-import { idsOf } from "../../rules/lists";
+import { idsOf } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { findOwned, lockOwned } from "../access/lookup";
 import { audit } from "../audit";

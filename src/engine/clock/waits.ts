@@ -1,9 +1,9 @@
 import type { Reader } from "../../database/session";
 import { raw, sql, useIndex, type Sql } from "../../database/sql";
 import { Job } from "../../entities";
-import { CLOCK_TOLERANCE } from "../../rules/clock";
-import { HOUR } from "../../rules/durations";
-import { idsOf } from "../../rules/lists";
+import { CLOCK_TOLERANCE } from "../../rules/time/clock";
+import { HOUR } from "../../rules/time/durations";
+import { idsOf } from "../../rules/values/lists";
 import type { Store } from "../store";
 import { DELAYED_QUEUE } from "../tasks/moves";
 

@@ -1,8 +1,8 @@
 import { build, type Session } from "../../database/session";
 import { Tally, TimelineCell, type Attempt, type TallySubject, type Task } from "../../entities";
-import { HOUR, MINUTE, SECOND } from "../../rules/durations";
-import type { TaskState } from "../../rules/enums";
-import { isError } from "../../rules/transitions";
+import { HOUR, MINUTE, SECOND } from "../../rules/time/durations";
+import type { TaskState } from "../../rules/states/enums";
+import { isError } from "../../rules/states/transitions";
 
 const SHARDS = 16;
 export const TIMELINE_GRAINS = [SECOND, MINUTE, HOUR];

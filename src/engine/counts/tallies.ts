@@ -1,7 +1,7 @@
 import { build, type Reader } from "../../database/session";
 import { sql } from "../../database/sql";
 import { Tally, type TallySubject, type WorkStats } from "../../entities";
-import { SECOND } from "../../rules/durations";
+import { SECOND } from "../../rules/time/durations";
 import { COUNT_OF } from "./count-changes";
 
 const SUMMED = [

@@ -1,10 +1,10 @@
 import type { Reader } from "../../database/session";
 import { all, raw, sql, type Condition } from "../../database/sql";
-import { checkOrder, checkPositive } from "../../rules/checks";
-import { HOUR, MINUTE, SECOND } from "../../rules/durations";
-import { LIMITS } from "../../rules/limits";
-import { groupBy } from "../../rules/lists";
-import { overLimit } from "../../rules/refusal";
+import { checkOrder, checkPositive } from "../../rules/input/checks";
+import { HOUR, MINUTE, SECOND } from "../../rules/time/durations";
+import { LIMITS } from "../../rules/limits/limits";
+import { groupBy } from "../../rules/values/lists";
+import { overLimit } from "../../rules/input/refusal";
 import { safeSum } from "./tallies";
 
 export interface Bucket {

@@ -1,6 +1,6 @@
 import { sql, useIndex } from "../../database/sql";
-import { SECOND } from "../../rules/durations";
-import { earliest, idsOf, required } from "../../rules/lists";
+import { SECOND } from "../../rules/time/durations";
+import { earliest, idsOf, required } from "../../rules/values/lists";
 import { readTallies } from "../counts/tallies";
 import type { Store } from "../store";
 import { readWatermarks } from "./watermark";

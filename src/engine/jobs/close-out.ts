@@ -1,7 +1,7 @@
 import type { Reader } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
 import { Job, Topic } from "../../entities";
-import { OPEN_TASK_STATES } from "../../rules/transitions";
+import { OPEN_TASK_STATES } from "../../rules/states/transitions";
 import type { Store } from "../store";
 import { stopTasks } from "../tasks/finish";
 import { dropDeliveries } from "../topics/purge";

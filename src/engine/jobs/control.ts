@@ -1,7 +1,7 @@
 import { sql, useIndex } from "../../database/sql";
 import { Job } from "../../entities";
-import { isoTime } from "../../rules/text";
-import { UNRESOLVED_STATES } from "../../rules/transitions";
+import { isoTime } from "../../rules/values/text";
+import { UNRESOLVED_STATES } from "../../rules/states/transitions";
 import type { Caller } from "../access/caller";
 import { findOwned, lockOwned } from "../access/lookup";
 import { audit } from "../audit";

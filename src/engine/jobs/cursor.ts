@@ -1,8 +1,8 @@
 import type { Job } from "../../entities";
-import { checkOrder } from "../../rules/checks";
-import { SECOND } from "../../rules/durations";
-import { currentSlot, planSlots, timetableOf } from "../../rules/slots";
-import { alignDown } from "../../rules/zone";
+import { checkOrder } from "../../rules/input/checks";
+import { SECOND } from "../../rules/time/durations";
+import { currentSlot, planSlots, timetableOf } from "../../rules/timetables/slots";
+import { alignDown } from "../../rules/time/zone";
 import type { Tx } from "../tx";
 import { isTimed } from "./settings";
 

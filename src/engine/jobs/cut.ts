@@ -1,10 +1,10 @@
 import { sql, useIndex } from "../../database/sql";
 import { Job, Task } from "../../entities";
-import { SECOND } from "../../rules/durations";
-import { LIMITS } from "../../rules/limits";
-import { byId, idsOf, required } from "../../rules/lists";
-import { MISFIRE_GRACE, planSlots } from "../../rules/slots";
-import { cutWindows, windowEnd, type Window } from "../../rules/windows";
+import { SECOND } from "../../rules/time/durations";
+import { LIMITS } from "../../rules/limits/limits";
+import { byId, idsOf, required } from "../../rules/values/lists";
+import { MISFIRE_GRACE, planSlots } from "../../rules/timetables/slots";
+import { cutWindows, windowEnd, type Window } from "../../rules/timetables/windows";
 import { readTallies } from "../counts/tallies";
 import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
 import type { Store } from "../store";

@@ -1,8 +1,8 @@
 import { AuditEntry, Job } from "../../entities";
-import type { AttemptOutcome } from "../../rules/enums";
-import { formatId } from "../../rules/ids";
-import { quote } from "../../rules/refusal";
-import { isError } from "../../rules/transitions";
+import type { AttemptOutcome } from "../../rules/states/enums";
+import { formatId } from "../../rules/input/ids";
+import { quote } from "../../rules/input/refusal";
+import { isError } from "../../rules/states/transitions";
 import { auditEntry } from "../audit";
 import type { Tx } from "../tx";
 import { wakeCutter } from "./cursor";

@@ -1,8 +1,8 @@
 import { sql, useIndex, type Sql } from "../../database/sql";
 import { Job } from "../../entities";
-import { SECOND } from "../../rules/durations";
-import { chunks, earliest, idsOf, required } from "../../rules/lists";
-import { quote } from "../../rules/refusal";
+import { SECOND } from "../../rules/time/durations";
+import { chunks, earliest, idsOf, required } from "../../rules/values/lists";
+import { quote } from "../../rules/input/refusal";
 import { readTallies } from "../counts/tallies";
 import type { Store } from "../store";
 import { NEXT_MESSAGE_AT, NEXT_TASK_AT } from "./backlogs";

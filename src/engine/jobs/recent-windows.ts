@@ -1,11 +1,11 @@
 import type { Reader } from "../../database/session";
 import { sql, useIndex, type Sql } from "../../database/sql";
 import { Task, type Job } from "../../entities";
-import { MINUTE } from "../../rules/durations";
-import { TaskState } from "../../rules/enums";
-import { LIMITS } from "../../rules/limits";
-import type { Timetable } from "../../rules/slots";
-import { lastWindows, withBackfills, type RecentWindow, type WindowTask } from "../../rules/window-history";
+import { MINUTE } from "../../rules/time/durations";
+import { TaskState } from "../../rules/states/enums";
+import { LIMITS } from "../../rules/limits/limits";
+import type { Timetable } from "../../rules/timetables/slots";
+import { lastWindows, withBackfills, type RecentWindow, type WindowTask } from "../../rules/timetables/window-history";
 import { timetableFor } from "./cursor";
 
 /** Steps count from the job's start up to there, and from the cursor after it, unless the job's end has cut it short. */

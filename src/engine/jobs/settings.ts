@@ -1,5 +1,6 @@
 import { build } from "../../database/session";
 import { Job } from "../../entities";
+import { checkCron, type StoredCron } from "../../rules/cron";
 import {
   between,
   checkDelay,
@@ -11,13 +12,12 @@ import {
   checkRetention,
   checkRetries,
   checkText,
-} from "../../rules/checks";
-import { checkCron, type StoredCron } from "../../rules/cron";
-import type { JobMode } from "../../rules/enums";
-import { checkQuietHours } from "../../rules/quiet-hours";
-import { badInput } from "../../rules/refusal";
-import { checkTimezone } from "../../rules/zone";
-import { applyInput, asGiven, checkTemplated, DEFINITION_CHECKS, type Input } from "../definitions";
+} from "../../rules/input/checks";
+import { badInput } from "../../rules/input/refusal";
+import type { JobMode } from "../../rules/states/enums";
+import { checkQuietHours } from "../../rules/time/quiet-hours";
+import { checkTimezone } from "../../rules/time/zone";
+import { applyInput, asGiven, checkTemplated, DEFINITION_CHECKS, type Input } from "../definitions/input";
 
 const CHECKS = {
   ...DEFINITION_CHECKS,

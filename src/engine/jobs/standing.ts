@@ -1,8 +1,8 @@
 import type { Job } from "../../entities";
-import { toMilliseconds } from "../../rules/durations";
-import { quietUntil } from "../../rules/quiet-hours";
-import { quote } from "../../rules/refusal";
-import { isoTime } from "../../rules/text";
+import { toMilliseconds } from "../../rules/time/durations";
+import { quietUntil } from "../../rules/time/quiet-hours";
+import { quote } from "../../rules/input/refusal";
+import { isoTime } from "../../rules/values/text";
 
 export const STANDING_COLUMNS = [
   "name",

@@ -1,7 +1,7 @@
 import type { Reader } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
-import { earliest } from "../../rules/lists";
-import { UNRESOLVED_STATES } from "../../rules/transitions";
+import { earliest } from "../../rules/values/lists";
+import { UNRESOLVED_STATES } from "../../rules/states/transitions";
 
 /** For each DATA job, the time before which all its data is done. One statement, so that cursor and windows agree. */
 export async function readWatermarks(reader: Reader, jobIds: readonly number[]): Promise<Map<number, number | null>> {

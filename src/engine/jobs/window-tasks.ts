@@ -1,9 +1,9 @@
 import { build, type Reader } from "../../database/session";
 import { sql } from "../../database/sql";
 import { App, Task, type Job, type Tally } from "../../entities";
-import { distinct } from "../../rules/lists";
-import { fillTemplates } from "../../rules/templates";
-import type { Window } from "../../rules/windows";
+import { distinct } from "../../rules/values/lists";
+import { fillTemplates } from "../../rules/time/templates";
+import type { Window } from "../../rules/timetables/windows";
 import type { Tx } from "../tx";
 
 export function windowTask(tx: Tx, job: Job, { start, end }: Window): Task {

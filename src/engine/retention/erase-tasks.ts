@@ -1,6 +1,6 @@
 import { sql } from "../../database/sql";
 import { Attempt, LogLine, Task } from "../../entities";
-import { idsOf } from "../../rules/lists";
+import { idsOf } from "../../rules/values/lists";
 import type { TaskHead } from "../tasks/moves";
 import { eraseDeliveries } from "../topics/purge";
 import type { Tx } from "../tx";

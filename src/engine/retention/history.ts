@@ -1,17 +1,17 @@
 import { raw, sql, useIndex, type Sql } from "../../database/sql";
 import { isOutage } from "../../database/trouble";
 import { Job, Run, Schedule, Task, Visit } from "../../entities";
-import { DAY } from "../../rules/durations";
-import { RunState } from "../../rules/enums";
-import { chunks, idsOf } from "../../rules/lists";
-import { FINISHED_TASK_STATES, OPEN_RUN_STATES } from "../../rules/transitions";
+import { DAY } from "../../rules/time/durations";
+import { RunState } from "../../rules/states/enums";
+import { chunks, idsOf } from "../../rules/values/lists";
+import { FINISHED_TASK_STATES, OPEN_RUN_STATES } from "../../rules/states/transitions";
 import type { Store } from "../store";
 import { HEAD_COLUMNS, lockTasks } from "../tasks/moves";
 import type { Tx } from "../tx";
 import { eraseTasks } from "./erase-tasks";
 
 /** The rows of one owner in one state, which an index lists oldest first. */
-interface Strand {
+interface Scan {
   ownerId: number;
   from: Sql;
   cutoff: number;
@@ -25,10 +25,10 @@ interface Strand {
  */
 async function* expiredPages(
   { reader }: Store,
-  strands: Strand[],
+  scans: Scan[],
   pageSize: number,
-): AsyncGenerator<{ strand: Strand; ids: number[] } | null> {
-  for (const some of chunks(strands, 200)) {
+): AsyncGenerator<{ scan: Scan; ids: number[] } | null> {
+  for (const some of chunks(scans, 200)) {
     const heads = await reader.rowsOfEach<{ at: number; createdAt: number }>(
       some.map(
         ({ from }, at) => sql`SELECT ${raw(String(at))} AS at, created_at AS createdAt ${from} ORDER BY id LIMIT 1`,
@@ -36,12 +36,12 @@ async function* expiredPages(
     );
     yield null;
     for (const { at, createdAt } of heads) {
-      const strand = some[at];
-      for (let last = { id: 0, createdAt }; strand && last.createdAt < strand.cutoff;) {
+      const scan = some[at];
+      for (let last = { id: 0, createdAt }; scan && last.createdAt < scan.cutoff;) {
         const page = await reader.rows<{ id: number; createdAt: number; expired: number }>(
-          sql`SELECT id, created_at AS createdAt, ${strand.expired} AS expired ${strand.from} AND id > ${last.id} ORDER BY id LIMIT ${pageSize}`,
+          sql`SELECT id, created_at AS createdAt, ${scan.expired} AS expired ${scan.from} AND id > ${last.id} ORDER BY id LIMIT ${pageSize}`,
         );
-        yield { strand, ids: idsOf(page.filter((row) => row.expired)) };
+        yield { scan, ids: idsOf(page.filter((row) => row.expired)) };
         last = page[pageSize - 1] ?? { id: 0, createdAt: Infinity };
       }
     }
@@ -63,8 +63,8 @@ const oldEnough = (now: number) => sql`WHERE created_at + retention_days * ${DAY
 /** Deletes finished tasks past their job's retention. A run's tasks go with the run, and unresolved windows stay. */
 export async function* pruneTasks(store: Store, now: number): AsyncGenerator<void> {
   const jobs = await store.reader.select(Job, oldEnough(now), ["id", "mode", "retentionDays", "deletedAt"]);
-  const strands = jobs.flatMap(({ id, mode, retentionDays, deletedAt }) =>
-    FINISHED_TASK_STATES.map((state): Strand => {
+  const scans = jobs.flatMap(({ id, mode, retentionDays, deletedAt }) =>
+    FINISHED_TASK_STATES.map((state): Scan => {
       const cutoff = now - retentionDays * DAY;
       const holdsWatermark = mode === "DATA" && deletedAt === null && (state === "FAILED" || state === "EXPIRED");
       const expired = sql`state = ${state} AND finished_at < ${cutoff} AND run_id IS NULL AND ${holdsWatermark ? sql`backfill_id IS NOT NULL` : sql`1 = 1`}`;
@@ -76,22 +76,22 @@ export async function* pruneTasks(store: Store, now: number): AsyncGenerator<voi
       };
     }),
   );
-  for await (const page of expiredPages(store, strands, 500)) {
+  for await (const page of expiredPages(store, scans, 500)) {
     yield;
     if (!page?.ids.length) continue;
-    const { strand, ids } = page;
-    yield* erasePage(store, `prune tasks of job ${strand.ownerId}`, async (tx) => {
+    const { scan, ids } = page;
+    yield* erasePage(store, `prune tasks of job ${scan.ownerId}`, async (tx) => {
       await lockTasks(tx, ids);
       return eraseTasks(
         tx,
-        await tx.select(Task, sql`${useIndex("PRIMARY")} WHERE id IN ${ids} AND ${strand.expired}`, HEAD_COLUMNS),
+        await tx.select(Task, sql`${useIndex("PRIMARY")} WHERE id IN ${ids} AND ${scan.expired}`, HEAD_COLUMNS),
       );
     });
   }
 }
 
 /** Returns whether the runs are gone, rather than only some of their tasks. */
-async function eraseRuns(tx: Tx, { ownerId, expired }: Strand, ids: number[]): Promise<boolean> {
+async function eraseRuns(tx: Tx, { ownerId, expired }: Scan, ids: number[]): Promise<boolean> {
   await tx.lock(Schedule, [ownerId], "exclusive", ["id"]);
   const roots = await tx.values(sql`SELECT id FROM runs WHERE id IN ${ids} AND ${expired}`);
   const family = [...roots, ...(await tx.values(sql`SELECT id FROM runs WHERE root_id IN ${roots}`))];
@@ -108,17 +108,17 @@ async function eraseRuns(tx: Tx, { ownerId, expired }: Strand, ids: number[]): P
 export async function* pruneRuns(store: Store, now: number): AsyncGenerator<void> {
   const schedules = await store.reader.select(Schedule, oldEnough(now), ["id", "retentionDays"]);
   const ended = Object.values(RunState).filter((state) => !OPEN_RUN_STATES.includes(state));
-  const strands = schedules.flatMap(({ id, retentionDays }) =>
-    ended.map((state): Strand => {
+  const scans = schedules.flatMap(({ id, retentionDays }) =>
+    ended.map((state): Scan => {
       const cutoff = now - retentionDays * DAY;
       const from = sql`FROM runs ${useIndex("runs_by_schedule")} WHERE schedule_id = ${id} AND state = ${state}`;
       return { ownerId: id, cutoff, from, expired: sql`ended_at < ${cutoff} AND parent_id IS NULL` };
     }),
   );
-  for await (const page of expiredPages(store, strands, 100)) {
+  for await (const page of expiredPages(store, scans, 100)) {
     yield;
     if (!page?.ids.length) continue;
-    const { strand, ids } = page;
-    yield* erasePage(store, `prune runs of schedule ${strand.ownerId}`, (tx) => eraseRuns(tx, strand, ids));
+    const { scan, ids } = page;
+    yield* erasePage(store, `prune runs of schedule ${scan.ownerId}`, (tx) => eraseRuns(tx, scan, ids));
   }
 }

@@ -14,9 +14,9 @@ import {
   type TallySubject,
 } from "../../entities";
 import { pruneEvents } from "../../events/event-log";
-import { DAY, HOUR, MINUTE, SECOND } from "../../rules/durations";
-import { RunState } from "../../rules/enums";
-import { formatId } from "../../rules/ids";
+import { DAY, HOUR, MINUTE, SECOND } from "../../rules/time/durations";
+import { RunState } from "../../rules/states/enums";
+import { formatId } from "../../rules/input/ids";
 import { pruneGateways } from "../gateways";
 import type { Store } from "../store";
 import type { Tx } from "../tx";

@@ -1,15 +1,15 @@
 import { sql, useIndex } from "../../database/sql";
-import type { RunState } from "../../rules/enums";
-import { LIMITS } from "../../rules/limits";
-import { idsOf } from "../../rules/lists";
-import { quote } from "../../rules/refusal";
-import { ERROR, failed, readySteps, stepNamed, SUCCESS, type StepDefinition } from "../../rules/routing";
-import { OPEN_RUN_STATES } from "../../rules/transitions";
+import type { RunState } from "../../rules/states/enums";
+import { LIMITS } from "../../rules/limits/limits";
+import { idsOf } from "../../rules/values/lists";
+import { quote } from "../../rules/input/refusal";
+import { ERROR, failed, readySteps, stepNamed, SUCCESS, type StepDefinition } from "../../rules/steps/routing";
+import { OPEN_RUN_STATES } from "../../rules/states/transitions";
 import { endRun } from "./end";
 import type { LoadedRun, RunSet } from "./run-set";
 import type { Start } from "./share-starts";
 import { startSteps } from "./start-steps";
-import { describeFailure, standingOf } from "./visits";
+import { describeFailure, stepStatesOf } from "./visits";
 
 const MOST_FAN_OUT = 10_000;
 const BY_SCHEDULE = useIndex("runs_by_schedule");
@@ -69,9 +69,9 @@ function proceedAlongChain(runs: RunSet, loaded: LoadedRun): StepDefinition[] {
 }
 
 function proceedThroughGraph(runs: RunSet, loaded: LoadedRun): StepDefinition[] {
-  const standing = standingOf(loaded.visits);
-  const ready = readySteps(loaded.plan, standing);
-  const states = [...standing.values()];
+  const stepStates = stepStatesOf(loaded.visits);
+  const ready = readySteps(loaded.plan, stepStates);
+  const states = [...stepStates.values()];
   if (ready.length > 0 || states.includes("ACTIVE")) return ready;
   if (states.some(failed)) failRun(runs, loaded);
   else endRun(runs, loaded, "SUCCEEDED", null);

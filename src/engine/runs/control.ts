@@ -1,8 +1,8 @@
 import { Run } from "../../entities";
-import { formatId } from "../../rules/ids";
-import { badInput, conflict, quote } from "../../rules/refusal";
-import { stepNamed, SUSPEND, type Route } from "../../rules/routing";
-import { OPEN_RUN_STATES } from "../../rules/transitions";
+import { formatId } from "../../rules/input/ids";
+import { badInput, conflict, quote } from "../../rules/input/refusal";
+import { stepNamed, SUSPEND, type Route } from "../../rules/steps/routing";
+import { OPEN_RUN_STATES } from "../../rules/states/transitions";
 import type { Caller } from "../access/caller";
 import { findOwned } from "../access/lookup";
 import { audit } from "../audit";

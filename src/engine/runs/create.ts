@@ -1,9 +1,9 @@
 import { build } from "../../database/session";
 import { Run, type Schedule } from "../../entities";
-import { SECOND } from "../../rules/durations";
-import { overlay, type Json } from "../../rules/json";
-import { required } from "../../rules/lists";
-import { fillTemplates } from "../../rules/templates";
+import { SECOND } from "../../rules/time/durations";
+import { overlay, type Json } from "../../rules/values/json";
+import { required } from "../../rules/values/lists";
+import { fillTemplates } from "../../rules/time/templates";
 import type { Tx } from "../tx";
 import type { LoadedRun, RunSet } from "./run-set";
 

@@ -1,7 +1,7 @@
 import type { Failure } from "../../entities";
-import { distinct } from "../../rules/lists";
-import { quote } from "../../rules/refusal";
-import { OPEN_RUN_STATES, OPEN_TASK_STATES } from "../../rules/transitions";
+import { distinct } from "../../rules/values/lists";
+import { quote } from "../../rules/input/refusal";
+import { OPEN_RUN_STATES, OPEN_TASK_STATES } from "../../rules/states/transitions";
 import { haltTasks } from "../tasks/endings";
 import { lockTasks } from "../tasks/moves";
 import type { LoadedRun, RunSet } from "./run-set";

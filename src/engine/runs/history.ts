@@ -1,14 +1,14 @@
 import type { Reader } from "../../database/session";
 import { sql } from "../../database/sql";
 import { Run, Task, Visit, type Plan } from "../../entities";
-import { slices, weight } from "../../rules/budget";
-import type { StepState } from "../../rules/enums";
-import type { Json } from "../../rules/json";
-import { byId, distinct, groupBy, idsOf } from "../../rules/lists";
-import { blockedSteps, type StepDefinition } from "../../rules/routing";
-import { OPEN_RUN_STATES } from "../../rules/transitions";
+import { slices, weight } from "../../rules/limits/budget";
+import type { StepState } from "../../rules/states/enums";
+import type { Json } from "../../rules/values/json";
+import { byId, distinct, groupBy, idsOf } from "../../rules/values/lists";
+import { blockedSteps, type StepDefinition } from "../../rules/steps/routing";
+import { OPEN_RUN_STATES } from "../../rules/states/transitions";
 import { visitsIn } from "./run-set";
-import { inputVisits, standingOf } from "./visits";
+import { inputVisits, stepStatesOf } from "./visits";
 
 /** Reads runs a slice at a time, since each may have a thousand visits. `read` gives the rows of some runs, in order. */
 async function readEach<R extends { runId: number }>(
@@ -29,7 +29,7 @@ export function readVisits(reader: Reader, runs: readonly Run[]): Promise<Map<Ru
   );
 }
 
-export interface StepStanding {
+export interface StepStatus {
   name: string;
   state: StepState;
   definition: StepDefinition;
@@ -38,9 +38,9 @@ export interface StepStanding {
 }
 
 /** A step that has had no visit is SKIPPED once it is clear that it will have none. */
-export function stepsOf(run: Run, plan: Plan, visits: Visit[]): StepStanding[] {
+export function stepsOf(run: Run, plan: Plan, visits: Visit[]): StepStatus[] {
   const latest = new Map(visits.map((visit) => [visit.step, visit]));
-  const blocked = blockedSteps(plan, standingOf(visits));
+  const blocked = blockedSteps(plan, stepStatesOf(visits));
   return plan.steps.map((definition) => {
     const { name } = definition;
     const unvisited = OPEN_RUN_STATES.includes(run.state) && !blocked.has(name) ? "WAITING" : "SKIPPED";

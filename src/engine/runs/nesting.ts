@@ -1,5 +1,5 @@
 import { sql, useIndex } from "../../database/sql";
-import { distinct } from "../../rules/lists";
+import { distinct } from "../../rules/values/lists";
 import type { RunSet } from "./run-set";
 
 /**

@@ -1,14 +1,14 @@
 import type { Visit } from "../../entities";
-import { ERROR, failed } from "../../rules/routing";
+import { ERROR, failed } from "../../rules/steps/routing";
 import { overdueAt } from "./create";
 import type { LoadedRun, RunSet } from "./run-set";
-import { addVisit, standingOf } from "./visits";
+import { addVisit, stepStatesOf } from "./visits";
 
 /** A chain that ended in error goes back to its latest step that stands failed, or else to its last. */
 function retryPoint({ run, visits }: LoadedRun): string | null {
   if (run.atStep !== ERROR) return run.atStep;
-  const standing = standingOf(visits);
-  return (visits.findLast((visit) => failed(standing.get(visit.step))) ?? visits.at(-1))?.step ?? null;
+  const stepStates = stepStatesOf(visits);
+  return (visits.findLast((visit) => failed(stepStates.get(visit.step))) ?? visits.at(-1))?.step ?? null;
 }
 
 /** A visit that is WAITING gets its own task or child run back when its turn comes. */

@@ -1,8 +1,8 @@
 import { sql } from "../../database/sql";
 import { Plan, Run, Schedule, Visit } from "../../entities";
-import type { RunState } from "../../rules/enums";
-import { distinct, groupBy, idsOf, required } from "../../rules/lists";
-import { runMayMove } from "../../rules/transitions";
+import type { RunState } from "../../rules/states/enums";
+import { distinct, groupBy, idsOf, required } from "../../rules/values/lists";
+import { runMayMove } from "../../rules/states/transitions";
 import type { Tx } from "../tx";
 
 /** A run with all that deciding its next move needs. */

@@ -1,10 +1,10 @@
 import { sql } from "../../database/sql";
 import { Job, Run, type Schedule } from "../../entities";
 import { storedBytes } from "../../entities/large-columns";
-import { weight } from "../../rules/budget";
-import type { Json } from "../../rules/json";
-import { byId, distinct } from "../../rules/lists";
-import type { StepDefinition } from "../../rules/routing";
+import { weight } from "../../rules/limits/budget";
+import type { Json } from "../../rules/values/json";
+import { byId, distinct } from "../../rules/values/lists";
+import type { StepDefinition } from "../../rules/steps/routing";
 import type { Tx } from "../tx";
 import type { LoadedRun, RunSet } from "./run-set";
 

@@ -1,9 +1,9 @@
 import { build } from "../../database/session";
 import { Visit, type Failure } from "../../entities";
-import type { AlertKind, StepState } from "../../rules/enums";
-import { badInput, quote } from "../../rules/refusal";
-import { ERROR, failed, followChain, stepNamed, SUCCESS, SUSPEND, type Standing } from "../../rules/routing";
-import { cutText } from "../../rules/text";
+import type { AlertKind, StepState } from "../../rules/states/enums";
+import { badInput, quote } from "../../rules/input/refusal";
+import { ERROR, failed, followChain, stepNamed, SUCCESS, SUSPEND, type StepStates } from "../../rules/steps/routing";
+import { cutText } from "../../rules/values/text";
 import type { LoadedRun, RunSet } from "./run-set";
 
 export interface StepResult {
@@ -14,7 +14,7 @@ export interface StepResult {
   outputBytes?: number;
 }
 
-export const standingOf = (visits: readonly Visit[]): Standing =>
+export const stepStatesOf = (visits: readonly Visit[]): StepStates =>
   new Map(visits.map((visit) => [visit.step, visit.state]));
 
 /** The visits whose outputs a visit gets as inputs: of each step, the latest that had succeeded when it began. */

@@ -1,6 +1,6 @@
 import type { App, Schedule } from "../../entities";
-import { exclusionAt } from "../../rules/excluded-dates";
-import { timetableOf } from "../../rules/slots";
+import { exclusionAt } from "../../rules/time/excluded-dates";
+import { timetableOf } from "../../rules/timetables/slots";
 import type { Tx } from "../tx";
 
 type Before = Pick<Schedule, "cron" | "cronDialect" | "timezone" | "startsAt" | "excludedDates" | "dueAt">;

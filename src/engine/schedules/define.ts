@@ -1,13 +1,19 @@
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { Schedule, StepLink, type App } from "../../entities";
-import { checkName } from "../../rules/checks";
-import { byId, only, required } from "../../rules/lists";
-import { conflict, quote } from "../../rules/refusal";
+import { checkName } from "../../rules/input/checks";
+import { byId, only, required } from "../../rules/values/lists";
+import { conflict, quote } from "../../rules/input/refusal";
 import { createdBy, updatedBy, type Caller } from "../access/caller";
 import { lockApp, lockAppOf } from "../access/lookup";
 import { auditEach } from "../audit";
-import { DELETION_COLUMNS, forEachDefinition, markDeleted, markEdited, type Declaration } from "../definitions";
+import {
+  DELETION_COLUMNS,
+  forEachDefinition,
+  markDeleted,
+  markEdited,
+  type Declaration,
+} from "../definitions/definitions";
 import { advanceRuns } from "../runs/advance";
 import { RunSet } from "../runs/run-set";
 import type { Store } from "../store";

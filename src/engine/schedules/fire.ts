@@ -1,8 +1,8 @@
 import { Schedule } from "../../entities";
-import { exclusionAt } from "../../rules/excluded-dates";
-import { LIMITS } from "../../rules/limits";
-import { MISFIRE_GRACE, planSlots, timetableOf } from "../../rules/slots";
-import { isoTime } from "../../rules/text";
+import { exclusionAt } from "../../rules/time/excluded-dates";
+import { LIMITS } from "../../rules/limits/limits";
+import { MISFIRE_GRACE, planSlots, timetableOf } from "../../rules/timetables/slots";
+import { isoTime } from "../../rules/values/text";
 import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
 import { advanceRuns } from "../runs/advance";
 import { createRuns, paramsFor, type RunDraft } from "../runs/create";

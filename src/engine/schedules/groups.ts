@@ -1,10 +1,10 @@
 import { sql } from "../../database/sql";
 import { StepLink, type Schedule } from "../../entities";
-import { LIMITS } from "../../rules/limits";
-import { distinct } from "../../rules/lists";
-import { badInput, quote } from "../../rules/refusal";
-import type { StepDefinition } from "../../rules/routing";
-import { stepField } from "../../rules/steps";
+import { LIMITS } from "../../rules/limits/limits";
+import { distinct } from "../../rules/values/lists";
+import { badInput, quote } from "../../rules/input/refusal";
+import type { StepDefinition } from "../../rules/steps/routing";
+import { stepField } from "../../rules/steps/drafts";
 import type { Tx } from "../tx";
 
 type Links = Map<number, Set<number>>;

@@ -1,7 +1,7 @@
 import { sql, useIndex } from "../../database/sql";
 import type { Schedule } from "../../entities";
-import { byId, idsOf } from "../../rules/lists";
-import { OPEN_RUN_STATES } from "../../rules/transitions";
+import { byId, idsOf } from "../../rules/values/lists";
+import { OPEN_RUN_STATES } from "../../rules/states/transitions";
 import { cancelRuns } from "../runs/end";
 import type { LoadedRun, RunSet } from "../runs/run-set";
 import type { Tx } from "../tx";

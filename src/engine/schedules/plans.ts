@@ -1,11 +1,11 @@
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { Job, Plan, Schedule, StepLink } from "../../entities";
-import { byId, byName, distinct, idsOf } from "../../rules/lists";
-import { badInput, quote } from "../../rules/refusal";
-import type { StepDefinition } from "../../rules/routing";
-import { checkSteps, stepField, type StepDraft } from "../../rules/steps";
-import { forEachDefinition, LIVING } from "../definitions";
+import { byId, byName, distinct, idsOf } from "../../rules/values/lists";
+import { badInput, quote } from "../../rules/input/refusal";
+import type { StepDefinition } from "../../rules/steps/routing";
+import { checkSteps, stepField, type StepDraft } from "../../rules/steps/drafts";
+import { forEachDefinition, LIVING } from "../definitions/definitions";
 import type { Tx } from "../tx";
 import { Groups } from "./groups";
 

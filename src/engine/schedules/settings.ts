@@ -1,4 +1,5 @@
 import { Schedule } from "../../entities";
+import { checkCron, type StoredCron } from "../../rules/cron";
 import {
   checkDelay,
   checkLabel,
@@ -8,13 +9,12 @@ import {
   checkRetention,
   checkRetries,
   checkText,
-} from "../../rules/checks";
-import { checkCron, type StoredCron } from "../../rules/cron";
-import { checkExcludedDates } from "../../rules/excluded-dates";
-import { badInput } from "../../rules/refusal";
-import type { StepDraft } from "../../rules/steps";
-import { checkTimezone } from "../../rules/zone";
-import { applyInput, asGiven, checkData, checkTemplated, DEFINITION_CHECKS, type Input } from "../definitions";
+} from "../../rules/input/checks";
+import { badInput } from "../../rules/input/refusal";
+import type { StepDraft } from "../../rules/steps/drafts";
+import { checkExcludedDates } from "../../rules/time/excluded-dates";
+import { checkTimezone } from "../../rules/time/zone";
+import { applyInput, asGiven, checkData, checkTemplated, DEFINITION_CHECKS, type Input } from "../definitions/input";
 
 /** " finance / daily/" and "finance/daily" are the same place in the tree. */
 export const tidyCategory = (path: string): string =>

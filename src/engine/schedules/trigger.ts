@@ -1,10 +1,10 @@
 import { Run, Schedule } from "../../entities";
-import { checkKey, checkLabel, optional } from "../../rules/checks";
-import { checkJson, type Json } from "../../rules/json";
-import { LIMITS } from "../../rules/limits";
-import { required } from "../../rules/lists";
-import { overLimit } from "../../rules/refusal";
-import { isoTime } from "../../rules/text";
+import { checkKey, checkLabel, optional } from "../../rules/input/checks";
+import { checkJson, type Json } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { required } from "../../rules/values/lists";
+import { overLimit } from "../../rules/input/refusal";
+import { isoTime } from "../../rules/values/text";
 import { createdBy, type Caller } from "../access/caller";
 import { lockOwned } from "../access/lookup";
 import { audit } from "../audit";

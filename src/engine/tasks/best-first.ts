@@ -1,5 +1,5 @@
-import { Budget, BUDGETS, weight } from "../../rules/budget";
-import { groupBy } from "../../rules/lists";
+import { Budget, BUDGETS, weight } from "../../rules/limits/budget";
+import { groupBy } from "../../rules/values/lists";
 
 /** Where something stands in the order of handing out. Lower goes first, field by field. */
 export interface Rank {

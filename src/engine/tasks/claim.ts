@@ -1,8 +1,8 @@
 import { build } from "../../database/session";
 import { sql, useIndex } from "../../database/sql";
 import { Attempt, Job, Task, Worker } from "../../entities";
-import { toMilliseconds } from "../../rules/durations";
-import { byId, distinct, earliest, groupBy, required } from "../../rules/lists";
+import { toMilliseconds } from "../../rules/time/durations";
+import { byId, distinct, earliest, groupBy, required } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { lockOwned } from "../access/lookup";
 import { heldUntil } from "../jobs/standing";

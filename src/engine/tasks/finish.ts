@@ -1,6 +1,6 @@
 import { Task } from "../../entities";
-import { formatId } from "../../rules/ids";
-import { isError, OPEN_TASK_STATES } from "../../rules/transitions";
+import { formatId } from "../../rules/input/ids";
+import { isError, OPEN_TASK_STATES } from "../../rules/states/transitions";
 import { advanceRuns } from "../runs/advance";
 import { RunSet } from "../runs/run-set";
 import { finishTaskVisit, markErrors } from "../runs/visits";

@@ -1,8 +1,8 @@
 import { Attempt, Task, Worker } from "../../entities";
-import { checkItems } from "../../rules/checks";
-import { LIMITS } from "../../rules/limits";
-import { byId, distinct } from "../../rules/lists";
-import { cutText } from "../../rules/text";
+import { checkItems } from "../../rules/input/checks";
+import { LIMITS } from "../../rules/limits/limits";
+import { byId, distinct } from "../../rules/values/lists";
+import { cutText } from "../../rules/values/text";
 import type { Caller } from "../access/caller";
 import { lockOwned } from "../access/lookup";
 import type { Store } from "../store";

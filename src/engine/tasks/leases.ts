@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { Attempt } from "../../entities";
-import { byId, idsOf } from "../../rules/lists";
+import { byId, idsOf } from "../../rules/values/lists";
 import { covers, type Caller } from "../access/caller";
 import type { Tx } from "../tx";
 import { lockTasks, type TaskHead } from "./moves";

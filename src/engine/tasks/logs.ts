@@ -1,11 +1,11 @@
 import { build } from "../../database/session";
 import { Attempt, LogLine, Run } from "../../entities";
 import type { LogFact } from "../../events/event";
-import { checkItems } from "../../rules/checks";
-import type { LogLevel } from "../../rules/enums";
-import { LIMITS } from "../../rules/limits";
-import { byId, distinct, idsOf, required } from "../../rules/lists";
-import { cutText } from "../../rules/text";
+import { checkItems } from "../../rules/input/checks";
+import type { LogLevel } from "../../rules/states/enums";
+import { LIMITS } from "../../rules/limits/limits";
+import { byId, distinct, idsOf, required } from "../../rules/values/lists";
+import { cutText } from "../../rules/values/text";
 import type { Caller } from "../access/caller";
 import type { Store } from "../store";
 import { findAttempts } from "./leases";

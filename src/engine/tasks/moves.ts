@@ -1,9 +1,9 @@
 import { sql } from "../../database/sql";
 import { Task } from "../../entities";
-import type { TaskState } from "../../rules/enums";
-import { jsonBytes } from "../../rules/json";
-import { distinct } from "../../rules/lists";
-import { OPEN_TASK_STATES, taskMayMove } from "../../rules/transitions";
+import type { TaskState } from "../../rules/states/enums";
+import { jsonBytes } from "../../rules/values/json";
+import { distinct } from "../../rules/values/lists";
+import { OPEN_TASK_STATES, taskMayMove } from "../../rules/states/transitions";
 import type { Tx } from "../tx";
 
 /** All that the engine needs to move a task: not its payload or output, which may be large. */

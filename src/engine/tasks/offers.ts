@@ -1,6 +1,6 @@
 import { lock, sql, useIndex } from "../../database/sql";
 import { Job, Task } from "../../entities";
-import { byId, idsOf, required } from "../../rules/lists";
+import { byId, idsOf, required } from "../../rules/values/lists";
 import { heldUntil, STANDING_COLUMNS } from "../jobs/standing";
 import type { Tx } from "../tx";
 import { readBest, type Candidate, type Queue, type Reading } from "./best-first";

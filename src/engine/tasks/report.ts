@@ -1,10 +1,10 @@
 import type { Failure } from "../../entities";
-import type { ReportOutcome, ReportStatus, TaskState } from "../../rules/enums";
-import { checkJson, type Json } from "../../rules/json";
-import { LIMITS } from "../../rules/limits";
-import { distinct } from "../../rules/lists";
-import { Refusal } from "../../rules/refusal";
-import { cutOptional, cutText } from "../../rules/text";
+import type { ReportOutcome, ReportStatus, TaskState } from "../../rules/states/enums";
+import { checkJson, type Json } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { distinct } from "../../rules/values/lists";
+import { Refusal } from "../../rules/input/refusal";
+import { cutOptional, cutText } from "../../rules/values/text";
 import type { Caller } from "../access/caller";
 import { appIdsByName } from "../access/lookup";
 import { RunSet } from "../runs/run-set";

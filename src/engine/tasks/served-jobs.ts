@@ -1,8 +1,8 @@
 import { raw, sql, useIndex, type Sql } from "../../database/sql";
 import type { Worker } from "../../entities";
-import { byId } from "../../rules/lists";
-import { notFound, quote } from "../../rules/refusal";
-import { LIVING } from "../definitions";
+import { byId } from "../../rules/values/lists";
+import { notFound, quote } from "../../rules/input/refusal";
+import { LIVING } from "../definitions/definitions";
 import type { Tx } from "../tx";
 
 /** What a job has waiting, as the indexes tell it. */

@@ -1,7 +1,7 @@
 import { sql, useIndex } from "../../database/sql";
 import { Attempt } from "../../entities";
-import { SECOND } from "../../rules/durations";
-import { byId, required } from "../../rules/lists";
+import { SECOND } from "../../rules/time/durations";
+import { byId, required } from "../../rules/values/lists";
 import { RunSet } from "../runs/run-set";
 import type { Store } from "../store";
 import type { Tx } from "../tx";

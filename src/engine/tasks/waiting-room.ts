@@ -1,8 +1,8 @@
 import { App, Job } from "../../entities";
 import type { Entry } from "../../events/event";
-import { monotonicOf, type CancelTimer } from "../../rules/clock";
-import { groupBy } from "../../rules/lists";
-import { Refusal } from "../../rules/refusal";
+import { monotonicOf, type CancelTimer } from "../../rules/time/clock";
+import { groupBy } from "../../rules/values/lists";
+import { Refusal } from "../../rules/input/refusal";
 import type { Store } from "../store";
 import { claimOnce, type ClaimOutcome, type ClaimRequest, type GrantedLease } from "./claim";
 

@@ -1,7 +1,7 @@
 import { sql, useIndex } from "../../database/sql";
 import { Delivery, Topic, type Job } from "../../entities";
-import { weight } from "../../rules/budget";
-import { idsOf } from "../../rules/lists";
+import { weight } from "../../rules/limits/budget";
+import { idsOf } from "../../rules/values/lists";
 import type { Store } from "../store";
 import type { Tx } from "../tx";
 

@@ -1,7 +1,7 @@
 import { sql, useIndex } from "../../database/sql";
 import { Delivery, Message, Topic } from "../../entities";
-import { LIMITS } from "../../rules/limits";
-import { distinct, idsOf } from "../../rules/lists";
+import { LIMITS } from "../../rules/limits/limits";
+import { distinct, idsOf } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { lockOwned } from "../access/lookup";
 import { audit } from "../audit";

@@ -1,7 +1,7 @@
 import { build } from "../../database/session";
 import { sql, type Lock } from "../../database/sql";
 import { Topic } from "../../entities";
-import { distinct, idsOf } from "../../rules/lists";
+import { distinct, idsOf } from "../../rules/values/lists";
 import type { Tx } from "../tx";
 
 type Address = Pick<Topic, "appId" | "name">;

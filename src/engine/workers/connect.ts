@@ -1,12 +1,12 @@
 import { build } from "../../database/session";
 import { sql } from "../../database/sql";
 import { App, AuditEntry, Job, Worker } from "../../entities";
-import { checkItems, checkKey, checkLabel, checkName, optional } from "../../rules/checks";
-import { LIMITS } from "../../rules/limits";
+import { checkItems, checkKey, checkLabel, checkName, optional } from "../../rules/input/checks";
+import { LIMITS } from "../../rules/limits/limits";
 import { createdBy, type Caller } from "../access/caller";
 import { checkCovered, lockOrAddApp } from "../apps/open";
 import { auditEntry } from "../audit";
-import { LIVING } from "../definitions";
+import { LIVING } from "../definitions/definitions";
 import { addJobs } from "../jobs/define";
 import type { JobSettings } from "../jobs/settings";
 import type { Store } from "../store";

@@ -1,7 +1,7 @@
 import { sql } from "../../database/sql";
 import { App, AuditEntry, Worker } from "../../entities";
-import { MINUTE, SECOND } from "../../rules/durations";
-import { notFound, quote } from "../../rules/refusal";
+import { MINUTE, SECOND } from "../../rules/time/durations";
+import { notFound, quote } from "../../rules/input/refusal";
 import type { Caller } from "../access/caller";
 import { auditEntry } from "../audit";
 import type { Store } from "../store";

@@ -1,7 +1,7 @@
 import { AuditEntry } from "../../entities";
-import { MINUTE } from "../../rules/durations";
-import type { Refusal } from "../../rules/refusal";
-import { cutOptional, cutText } from "../../rules/text";
+import { MINUTE } from "../../rules/time/durations";
+import type { Refusal } from "../../rules/input/refusal";
+import { cutOptional, cutText } from "../../rules/values/text";
 import type { Origin } from "../access/caller";
 import { appIdsByName } from "../access/lookup";
 import { auditEntry } from "../audit";

@@ -14,9 +14,9 @@ import {
   OverlapPolicy,
   Role,
   RunState,
-} from "../../rules/enums";
-import type { Json } from "../../rules/json";
-import type { StepDraft } from "../../rules/steps";
+} from "../../rules/states/enums";
+import type { Json } from "../../rules/values/json";
+import type { StepDraft } from "../../rules/steps/drafts";
 
 const SETTINGS = about(
   "A field left out keeps its value, or takes its default. Null clears it, or restores the default where it cannot be empty.",

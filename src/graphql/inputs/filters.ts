@@ -1,6 +1,6 @@
 import { Field, ID, InputType } from "type-graphql";
 import { about, DateTime, nullable } from "../../entities/fields";
-import { AlertKind, AttemptOutcome, JobMode, RunState, TaskState } from "../../rules/enums";
+import { AlertKind, AttemptOutcome, JobMode, RunState, TaskState } from "../../rules/states/enums";
 
 const APP = nullable("An app's name.");
 const JOB = nullable("A job's name.");

@@ -7,8 +7,8 @@ import type { Report } from "../../engine/tasks/report";
 import type { MessageDraft } from "../../engine/topics/publish";
 import type { Introduction } from "../../engine/workers/connect";
 import { about, DateTime, JsonValue, nullable, SafeInt } from "../../entities/fields";
-import { LogLevel, ReportOutcome } from "../../rules/enums";
-import type { Json } from "../../rules/json";
+import { LogLevel, ReportOutcome } from "../../rules/states/enums";
+import type { Json } from "../../rules/values/json";
 import { JobInput } from "./definitions";
 
 const TOKEN = about("The lease's token.");

@@ -16,11 +16,11 @@ import {
   type SelectionSetNode,
 } from "graphql";
 import { LARGE_COLUMNS } from "../../entities/large-columns";
-import { LIMITS } from "../../rules/limits";
-import { overLimit } from "../../rules/refusal";
+import { overLimit } from "../../rules/input/refusal";
+import { LIMITS } from "../../rules/limits/limits";
 import { DEFAULT_PAGE_SIZE } from "../paging/connection";
 import { fragmentsOf } from "./document";
-import { checkVariables, type Variables } from "./variables";
+import { checkVariables, Variables } from "./variables";
 
 /** The guess for a list whose length no argument gives. */
 const USUAL_LENGTH = 10;
@@ -138,8 +138,8 @@ export function checkCost(
   };
 
   add(operation.selectionSet, schema.getRootType(operation.operation), { depth: 1, copies: 1, length: USUAL_LENGTH });
-  const refuse = (count: number, what: string, most: number, mend: string) =>
-    overLimit("query", `could return about ${ROUNDED.format(count)} ${what}, over the limit of ${most}. ${mend}.`);
+  const refuse = (count: number, what: string, most: number, fix: string) =>
+    overLimit("query", `could return about ${ROUNDED.format(count)} ${what}, over the limit of ${most}. ${fix}.`);
   if (objects > LIMITS.queryObjects)
     throw refuse(objects, "objects", LIMITS.queryObjects, "Ask for smaller pages with first");
   if (values > MOST_VALUES) throw refuse(values, "values", MOST_VALUES, "Ask for fewer fields, or smaller pages");

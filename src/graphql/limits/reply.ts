@@ -2,9 +2,9 @@ import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import { GraphQLError } from "graphql";
 import type { Meter } from "../../database/session";
-import { ExactNumber } from "../../rules/json";
-import { LIMITS } from "../../rules/limits";
-import { overLimit, Refusal } from "../../rules/refusal";
+import { ExactNumber } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { overLimit, Refusal } from "../../rules/input/refusal";
 
 const OBJECT_BYTES = 500;
 /** Not every row that is read becomes an object of the reply. */

@@ -8,9 +8,9 @@ import {
   type GraphQLType,
   type OperationDefinitionNode,
 } from "graphql";
-import { isJsonObject, type Json } from "../../rules/json";
-import { LIMITS } from "../../rules/limits";
-import { badInput, overLimit, quote } from "../../rules/refusal";
+import { isJsonObject, type Json } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { badInput, overLimit, quote } from "../../rules/input/refusal";
 
 /** Far over any call's own limit: each of 1,000 reports may publish messages. */
 const MOST_ITEMS = 100_000;

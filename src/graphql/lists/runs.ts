@@ -1,12 +1,12 @@
 import { raw, sql } from "../../database/sql";
 import { Run } from "../../entities";
-import { RunState } from "../../rules/enums";
-import { distinct } from "../../rules/lists";
-import { END_RUN_STATES } from "../../rules/transitions";
+import { RunState } from "../../rules/states/enums";
+import { distinct } from "../../rules/values/lists";
+import { END_RUN_STATES } from "../../rules/states/transitions";
 import type { Context } from "../context";
 import type { RunFilter } from "../inputs/filters";
 import type { List } from "../paging/keyset";
-import { appsInScope, equals, MOST_STRANDS, namedInApps, within } from "./scope";
+import { appsInScope, equals, MOST_SCANS, namedInApps, within } from "./scope";
 
 function statesOf({ states, reachedEnd }: RunFilter): RunState[] {
   const fits = (state: RunState) =>
@@ -23,8 +23,8 @@ export function runsOf(owner: "schedule" | "app", ids: number[], filter: RunFilt
     equals("run_key", filter.key),
     ...within("created_at", filter.since, filter.until),
   ];
-  const strands =
-    filter.key == null && ids.length * states.length <= MOST_STRANDS
+  const scans =
+    filter.key == null && ids.length * states.length <= MOST_SCANS
       ? ids.flatMap((id) =>
           states.map((state) => ({
             index: `runs_by_${owner}`,
@@ -37,7 +37,7 @@ export function runsOf(owner: "schedule" | "app", ids: number[], filter: RunFilt
             where: [sql`${raw(column)} IN ${ids} AND state IN ${states}`, ...rest],
           },
         ];
-  return { entity: Run, order: "newest", strands };
+  return { entity: Run, order: "newest", scans };
 }
 
 export async function filteredRuns(context: Context, filter: RunFilter): Promise<List<Run>> {

@@ -1,8 +1,8 @@
 import { all, raw, sql, type Condition, type Sql } from "../../database/sql";
 import { covers } from "../../engine/access/caller";
-import { LIMITS } from "../../rules/limits";
-import { groupBy, idsOf } from "../../rules/lists";
-import { DOT_ABOVE, searchPatterns } from "../../rules/search";
+import { LIMITS } from "../../rules/limits/limits";
+import { groupBy, idsOf } from "../../rules/values/lists";
+import { DOT_ABOVE, searchPatterns } from "../../rules/values/search";
 import type { Context } from "../context";
 
 type Named = { id: number; tombstone: number };
@@ -74,5 +74,5 @@ export function matching(search: string | null | undefined): Condition {
   return sql`(${holds("name")} OR ${holds("display_name")} OR ${holds("description")})`;
 }
 
-/** Above this many strands, one walk down the table costs less than merging them. */
-export const MOST_STRANDS = 600;
+/** Above this many scans, one walk down the table costs less than merging them. */
+export const MOST_SCANS = 600;

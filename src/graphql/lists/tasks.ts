@@ -4,27 +4,27 @@ import { readTallies } from "../../engine/counts/tallies";
 import type { Selection } from "../../engine/tasks/bulk";
 import { findAppId } from "../../engine/access/lookup";
 import { Attempt, Backfill, Task, type Tally } from "../../entities";
-import { TaskState } from "../../rules/enums";
-import { parseId, parseOptionalId } from "../../rules/ids";
-import { distinct } from "../../rules/lists";
-import { badInput, notFound, quote } from "../../rules/refusal";
+import { TaskState } from "../../rules/states/enums";
+import { parseId, parseOptionalId } from "../../rules/input/ids";
+import { distinct } from "../../rules/values/lists";
+import { badInput, notFound, quote } from "../../rules/input/refusal";
 import type { Context } from "../context";
 import type { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
 import { decodeCursor } from "../paging/cursors";
-import type { List, Strand } from "../paging/keyset";
-import { appsInScope, equals, inApps, jobsInScope, MOST_STRANDS, oneOf, within } from "./scope";
+import type { List, Scan } from "../paging/keyset";
+import { appsInScope, equals, inApps, jobsInScope, MOST_SCANS, oneOf, within } from "./scope";
 
 const statesOf = (states: TaskState[] | null | undefined) => distinct(states ?? Object.values(TaskState));
 const countIn = (tally: Tally, states: TaskState[]) => states.reduce((sum, state) => sum + tally[COUNT_OF[state]], 0);
 
-function strandOf(jobId: number, state: TaskState, conditions: Condition[] = []): Strand {
+function scanOf(jobId: number, state: TaskState, conditions: Condition[] = []): Scan {
   return { index: "tasks_by_state", where: [sql`job_id = ${jobId} AND state = ${state}`, ...conditions] };
 }
 
 export function tasksOfJob({ loaders }: Context, jobId: number, given: TaskState[] | null | undefined): List<Task> {
   const states = statesOf(given);
   const count = async () => countIn(await loaders.tally("JOB", jobId), states);
-  return { entity: Task, order: "newest", strands: states.map((state) => strandOf(jobId, state)), count };
+  return { entity: Task, order: "newest", scans: states.map((state) => scanOf(jobId, state)), count };
 }
 
 function conditionsOf(filter: TaskFilter): Condition[] {
@@ -57,12 +57,10 @@ export async function filteredTasks(context: Context, filter: TaskFilter): Promi
   if (runId !== null) {
     return {
       ...list,
-      strands: [
-        { index: "PRIMARY", where: [sql`id IN (SELECT task_id FROM visits WHERE run_id = ${runId})`, ...where] },
-      ],
+      scans: [{ index: "PRIMARY", where: [sql`id IN (SELECT task_id FROM visits WHERE run_id = ${runId})`, ...where] }],
     };
   }
-  if (filter.key != null) return { ...list, strands: [{ index: "tasks_by_key", where }] };
+  if (filter.key != null) return { ...list, scans: [{ index: "tasks_by_key", where }] };
 
   const states = statesOf(filter.states);
   const readAll = async () => [
@@ -72,11 +70,11 @@ export async function filteredTasks(context: Context, filter: TaskFilter): Promi
   ];
   const tallies = jobIds === null && filter.states == null ? null : await readAll();
   const merged = tallies?.flatMap((tally) =>
-    states.filter((state) => countIn(tally, [state]) > 0).map((state) => strandOf(tally.subjectId, state, conditions)),
+    states.filter((state) => countIn(tally, [state]) > 0).map((state) => scanOf(tally.subjectId, state, conditions)),
   );
   const count = async () => (tallies ?? (await readAll())).reduce((sum, tally) => sum + countIn(tally, states), 0);
-  const strands = merged && merged.length <= MOST_STRANDS ? merged : [{ index: "PRIMARY", where }];
-  return { ...list, strands, count: conditions.length === 0 ? count : undefined };
+  const scans = merged && merged.length <= MOST_SCANS ? merged : [{ index: "PRIMARY", where }];
+  return { ...list, scans, count: conditions.length === 0 ? count : undefined };
 }
 
 export async function filteredAttempts(context: Context, filter: AttemptFilter): Promise<List<Attempt>> {
@@ -94,19 +92,19 @@ export async function filteredAttempts(context: Context, filter: AttemptFilter):
     filter.job == null ? inApps(await appsInScope(context, filter.app)) : sql`job_id IN ${jobIds ?? []}`,
     ...rest,
   ];
-  const list = (strands: Strand[]): List<Attempt> => ({ entity: Attempt, order: "newest", strands });
+  const list = (scans: Scan[]): List<Attempt> => ({ entity: Attempt, order: "newest", scans });
 
   if (taskId !== null) return list([{ index: "attempts_by_task", where }]);
   // Successes are most of history, and only errors have a code: without them, the outcome narrows best.
   const outcomes = filter.outcomes ?? (filter.errorCode == null ? null : ["FAILED", "TIMED_OUT", "LOST"]);
   if (outcomes && !outcomes.includes("SUCCEEDED")) {
     const wanted = distinct(outcomes);
-    if (jobIds && jobIds.length * wanted.length <= MOST_STRANDS) {
-      const strandOfJob = (id: number, outcome: string): Strand => ({
+    if (jobIds && jobIds.length * wanted.length <= MOST_SCANS) {
+      const scanOfJob = (id: number, outcome: string): Scan => ({
         index: "attempts_unsuccessful",
         where: [sql`unsuccessful_job_id = ${id} AND outcome = ${outcome}`, ...rest],
       });
-      return list(jobIds.flatMap((id) => wanted.map((outcome) => strandOfJob(id, outcome))));
+      return list(jobIds.flatMap((id) => wanted.map((outcome) => scanOfJob(id, outcome))));
     }
     return list(
       wanted.map((outcome) => ({
@@ -116,7 +114,7 @@ export async function filteredAttempts(context: Context, filter: AttemptFilter):
     );
   }
   if (workerId !== null) return list([{ index: "attempts_by_worker", where }]);
-  if (jobIds && jobIds.length <= MOST_STRANDS)
+  if (jobIds && jobIds.length <= MOST_SCANS)
     return list(jobIds.map((id) => ({ index: "attempts_by_job", where: [sql`job_id = ${id}`, ...rest] })));
   return list([{ index: "PRIMARY", where }]);
 }

@@ -1,7 +1,7 @@
 import { ArgsType, Field, Int, ObjectType, type ClassType } from "type-graphql";
 import { about, nullable, SafeInt } from "../../entities/fields";
-import { checkCount } from "../../rules/checks";
-import { badInput } from "../../rules/refusal";
+import { checkCount } from "../../rules/input/checks";
+import { badInput } from "../../rules/input/refusal";
 
 export const DEFAULT_PAGE_SIZE = 50;
 

@@ -1,4 +1,4 @@
-import { badInput, quote } from "../../rules/refusal";
+import { badInput, quote } from "../../rules/input/refusal";
 
 /** A row's place in a list: its name, where the list is by name, and then its id. */
 export interface Place {

@@ -1,14 +1,14 @@
 import { all, raw, sql, useIndex, type Condition, type Sql } from "../../database/sql";
 import type { EntityClass } from "../../database/table";
 import type { Row } from "../../entities";
-import { groupBy, idsOf } from "../../rules/lists";
+import { groupBy, idsOf } from "../../rules/values/lists";
 import type { Context } from "../context";
 import type { Batch } from "../loaders";
 import { Page, pageSize, type TwoWayPageArgs } from "./connection";
 import { decodeCursor, encodeCursor, type Place } from "./cursors";
 
-/** A part of a list that one index gives in order. A list is the merge of its strands. */
-export interface Strand {
+/** A part of a list that one index gives in order. A list is the merge of its scans. */
+export interface Scan {
   index?: string;
   where: Condition[];
 }
@@ -16,7 +16,7 @@ export interface Strand {
 export interface List<T> {
   entity: EntityClass<T>;
   order: "newest" | "oldest" | { by: keyof T & string };
-  strands: Strand[];
+  scans: Scan[];
   /** A cheaper way to the total than counting rows. */
   count?: () => Promise<number>;
 }
@@ -24,7 +24,7 @@ export interface List<T> {
 /** A query with a slot to fill in, which tells its rows from those of the others in the same statement. */
 type Slotted = (slot: Sql) => Sql;
 
-/** The strands of every list that an operation asks for at one depth go in one statement. */
+/** The scans of every list that an operation asks for at one depth go in one statement. */
 function together<R>(): Batch<Slotted[], R[]> {
   return async (reader, lists) => {
     const rows = await reader.rowsOfEach<R & { slot: number }>(
@@ -44,7 +44,7 @@ function compare(a: Place, b: Place): number {
 }
 
 export function keysetPage<T extends Row>({ reader, loaders }: Context, args: TwoWayPageArgs, list: List<T>): Page<T> {
-  const { entity, order, strands } = list;
+  const { entity, order, scans } = list;
   const table = reader.table(entity);
   const size = pageSize(args);
   const [after, before] = [
@@ -65,16 +65,16 @@ export function keysetPage<T extends Row>({ reader, loaders }: Context, args: Tw
         : sql`id ${past} ${place.id}`)
     );
   };
-  const from = ({ index, where }: Strand, ...bounds: Condition[]) =>
+  const from = ({ index, where }: Scan, ...bounds: Condition[]) =>
     sql`FROM ${raw(table.name)} ${index ? useIndex(index) : raw("")} WHERE ${all([...where, ...bounds])}`;
   const sorting = raw([...(by ? ["name"] : []), "id"].map((key) => (descending ? `${key} DESC` : key)).join(", "));
 
   const read = async () => {
     const bounds = [beyond(after, order !== "newest"), beyond(before, order === "newest")];
-    const queries = strands.map(
-      (strand): Slotted =>
+    const queries = scans.map(
+      (scan): Slotted =>
         (slot) =>
-          sql`SELECT ${slot}, id, ${name} AS name ${from(strand, ...bounds)} ORDER BY ${sorting} LIMIT ${size + 1}`,
+          sql`SELECT ${slot}, id, ${name} AS name ${from(scan, ...bounds)} ORDER BY ${sorting} LIMIT ${size + 1}`,
     );
     const found = (await loaders.load(by ? placesByName : placesById, queries)) ?? [];
     const places = found.sort((a, b) => (descending ? compare(b, a) : compare(a, b))).slice(0, size);
@@ -89,10 +89,10 @@ export function keysetPage<T extends Row>({ reader, loaders }: Context, args: Tw
   const count = async () => {
     const found = await loaders.load(
       counts,
-      strands.map(
-        (strand): Slotted =>
+      scans.map(
+        (scan): Slotted =>
           (slot) =>
-            sql`SELECT ${slot}, COUNT(*) AS n ${from(strand)}`,
+            sql`SELECT ${slot}, COUNT(*) AS n ${from(scan)}`,
       ),
     );
     return (found ?? []).reduce((sum, { n }) => sum + n, 0);

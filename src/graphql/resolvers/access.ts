@@ -4,8 +4,8 @@ import { createApiKey, revokeApiKey } from "../../engine/access/keys";
 import { isOnline } from "../../engine/gateways";
 import { ApiKey, App, AuditEntry, Gateway } from "../../entities";
 import { about, nullable } from "../../entities/fields";
-import { Role } from "../../rules/enums";
-import { parseId } from "../../rules/ids";
+import { Role } from "../../rules/states/enums";
+import { parseId } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { ApiKeyInput } from "../inputs/definitions";
 import { AuditFilter } from "../inputs/filters";
@@ -29,7 +29,7 @@ export class KeyResolver {
   @Authorized(Role.ADMIN)
   @Query(() => ApiKeyConnection, about("By name, revoked ones included."))
   apiKeys(@Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, { entity: ApiKey, order: { by: "name" }, strands: [{ where: [] }] });
+    return keysetPage(context, page, { entity: ApiKey, order: { by: "name" }, scans: [{ where: [] }] });
   }
 
   @Authorized(Role.ADMIN)
@@ -61,7 +61,7 @@ export class AuditResolver {
       equals("success", filter?.success),
       ...within("created_at", filter?.since, filter?.until),
     ];
-    return keysetPage(context, page, { entity: AuditEntry, order: "newest", strands: [{ where }] });
+    return keysetPage(context, page, { entity: AuditEntry, order: "newest", scans: [{ where }] });
   }
 
   @FieldResolver(() => App, nullable())

@@ -3,8 +3,8 @@ import { raw } from "../../database/sql";
 import { createWebhook, deleteWebhook, updateWebhook } from "../../engine/alerts/webhooks";
 import { Alert, App, Node, Webhook } from "../../entities";
 import { about, nullable } from "../../entities/fields";
-import { Role } from "../../rules/enums";
-import { parseId, parseNodeId } from "../../rules/ids";
+import { Role } from "../../rules/states/enums";
+import { parseId, parseNodeId } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { WebhookInput } from "../inputs/definitions";
 import { AlertFilter } from "../inputs/filters";
@@ -28,7 +28,7 @@ export class AlertResolver {
   ) {
     const open = filter?.open != null && raw(filter.open ? "resolved_at IS NULL" : "resolved_at IS NOT NULL");
     const where = [inApps(await appsInScope(context, filter?.app)), oneOf("kind", filter?.kinds), open];
-    return keysetPage(context, page, { entity: Alert, order: "newest", strands: [{ where }] });
+    return keysetPage(context, page, { entity: Alert, order: "newest", scans: [{ where }] });
   }
 
   @FieldResolver(() => App)

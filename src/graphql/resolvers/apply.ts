@@ -2,8 +2,8 @@ import { Arg, Authorized, Ctx, Field, InputType, Mutation, ObjectType, registerE
 import { applyDefinitions, type Applied, type Definitions } from "../../engine/apply/apply";
 import type { DefinitionKind } from "../../engine/apply/changes";
 import { about, JsonValue, nullable } from "../../entities/fields";
-import { Change, Role } from "../../rules/enums";
-import type { Json } from "../../rules/json";
+import { Change, Role } from "../../rules/states/enums";
+import type { Json } from "../../rules/values/json";
 import type { Context } from "../context";
 import { ScheduleInput, WebhookInput } from "../inputs/definitions";
 import { JobDeclaration } from "../inputs/work";

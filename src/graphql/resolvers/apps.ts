@@ -3,11 +3,11 @@ import { sql } from "../../database/sql";
 import { visible } from "../../engine/access/lookup";
 import { createApp, deleteApp, updateApp } from "../../engine/apps/apps";
 import { rewindApp } from "../../engine/clock/rewind";
-import { LIVING } from "../../engine/definitions";
+import { LIVING } from "../../engine/definitions/definitions";
 import { App, Job, Schedule, Topic, Webhook, Worker } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
-import { Role } from "../../rules/enums";
-import { parseId } from "../../rules/ids";
+import { Role } from "../../rules/states/enums";
+import { parseId } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { AppInput } from "../inputs/definitions";
 import { equals } from "../lists/scope";
@@ -47,7 +47,7 @@ export class AppResolver {
     return keysetPage(context, page, {
       entity: App,
       order: { by: "name" },
-      strands: [{ where: [LIVING, appIds && sql`id IN ${appIds}`] }],
+      scans: [{ where: [LIVING, appIds && sql`id IN ${appIds}`] }],
     });
   }
 
@@ -117,7 +117,7 @@ export class AppResolver {
     return keysetPage(context, page, {
       entity: Job,
       order: { by: "name" },
-      strands: [{ where: [equals("app_id", app.id), LIVING] }],
+      scans: [{ where: [equals("app_id", app.id), LIVING] }],
     });
   }
 
@@ -126,7 +126,7 @@ export class AppResolver {
     return keysetPage(context, page, {
       entity: Schedule,
       order: { by: "name" },
-      strands: [{ where: [equals("app_id", app.id), LIVING] }],
+      scans: [{ where: [equals("app_id", app.id), LIVING] }],
     });
   }
 
@@ -135,7 +135,7 @@ export class AppResolver {
     return keysetPage(context, page, {
       entity: Topic,
       order: { by: "name" },
-      strands: [{ where: [equals("app_id", app.id)] }],
+      scans: [{ where: [equals("app_id", app.id)] }],
     });
   }
 
@@ -149,7 +149,7 @@ export class AppResolver {
     return keysetPage(context, page, {
       entity: Worker,
       order: { by: "instance" },
-      strands: [{ where: [equals("app_id", app.id), equals("online", online)] }],
+      scans: [{ where: [equals("app_id", app.id), equals("online", online)] }],
     });
   }
 

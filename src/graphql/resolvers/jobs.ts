@@ -2,7 +2,7 @@ import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Re
 import { sql } from "../../database/sql";
 import { statsOf } from "../../engine/counts/tallies";
 import { readTimeline } from "../../engine/counts/timeline";
-import { LIVING } from "../../engine/definitions";
+import { LIVING } from "../../engine/definitions/definitions";
 import { backfillJob, cancelBackfill } from "../../engine/jobs/backfills";
 import { moveJobCursor, resetJobStats, resumeJob } from "../../engine/jobs/control";
 import { createJob, deleteJob, updateJob } from "../../engine/jobs/define";
@@ -10,8 +10,8 @@ import { readWatermarks } from "../../engine/jobs/watermark";
 import { App, Backfill, Job, Task, TaskCounts, Topic, WorkStats } from "../../entities";
 import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
 import { describeCron } from "../../rules/cron";
-import { Role, TaskState } from "../../rules/enums";
-import { parseId } from "../../rules/ids";
+import { Role, TaskState } from "../../rules/states/enums";
+import { parseId } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { JobInput } from "../inputs/definitions";
 import { JobFilter } from "../inputs/filters";
@@ -51,7 +51,7 @@ export class JobRootResolver {
       equals("enabled", filter?.enabled),
       matching(filter?.search),
     ];
-    return keysetPage(context, page, { entity: Job, order: { by: "name" }, strands: [{ where }] });
+    return keysetPage(context, page, { entity: Job, order: { by: "name" }, scans: [{ where }] });
   }
 
   @Authorized(Role.VIEWER)
@@ -216,7 +216,7 @@ export class JobResolver {
     return keysetPage(context, page, {
       entity: Backfill,
       order: "newest",
-      strands: [{ where: [equals("job_id", job.id)] }],
+      scans: [{ where: [equals("job_id", job.id)] }],
     });
   }
 }

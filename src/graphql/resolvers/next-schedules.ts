@@ -1,9 +1,9 @@
 import { Arg, Ctx, FieldResolver, Int, Resolver, Root } from "type-graphql";
 import { sql } from "../../database/sql";
-import { LIVING } from "../../engine/definitions";
+import { LIVING } from "../../engine/definitions/definitions";
 import { App, Schedule } from "../../entities";
 import { about, nullable } from "../../entities/fields";
-import { checkCount } from "../../rules/checks";
+import { checkCount } from "../../rules/input/checks";
 import type { Context } from "../context";
 
 @Resolver(() => App)

@@ -19,8 +19,8 @@ import {
   Worker,
 } from "../../entities";
 import { nullable } from "../../entities/fields";
-import { Role } from "../../rules/enums";
-import { parseId, parseNodeId, type NodeKind, type NodeRef } from "../../rules/ids";
+import { Role } from "../../rules/states/enums";
+import { parseId, parseNodeId, type NodeKind, type NodeRef } from "../../rules/input/ids";
 import { roleRefusal } from "../auth";
 import type { Context } from "../context";
 import { IdArg } from "./args";

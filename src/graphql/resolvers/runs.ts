@@ -19,13 +19,13 @@ import {
   readVisits,
   stepsOf,
   type HistoryEntry,
-  type StepStanding,
+  type StepStatus,
 } from "../../engine/runs/history";
 import { triggerSchedule } from "../../engine/schedules/trigger";
 import { Attempt, Failure, LogLine, Run, Schedule, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
-import { Role, StepState } from "../../rules/enums";
-import { parseId } from "../../rules/ids";
+import { Role, StepState } from "../../rules/states/enums";
+import { parseId } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { RunFilter } from "../inputs/filters";
 import { RunInput } from "../inputs/work";
@@ -169,20 +169,20 @@ export class RunResolver {
   @FieldResolver(() => LogLineConnection, about("Of its tasks and its child runs' tasks, oldest first."))
   async logs(@Root() run: Run, @Args(() => TwoWayPageArgs) page: TwoWayPageArgs, @Ctx() context: Context) {
     const family = (await context.loaders.load(readFamilies, run)) ?? [];
-    const strands = family.map((id) => ({ index: "log_lines_by_run", where: [equals("run_id", id)] }));
-    return keysetPage(context, page, { entity: LogLine, order: "oldest", strands });
+    const scans = family.map((id) => ({ index: "log_lines_by_run", where: [equals("run_id", id)] }));
+    return keysetPage(context, page, { entity: LogLine, order: "oldest", scans });
   }
 }
 
 @Resolver(() => RunStep)
 export class RunStepResolver {
   @FieldResolver(() => Task, nullable())
-  task(@Root() step: StepStanding, @Ctx() { loaders }: Context) {
+  task(@Root() step: StepStatus, @Ctx() { loaders }: Context) {
     return loaders.find(Task, step.taskId);
   }
 
   @FieldResolver(() => Run, nullable())
-  childRun(@Root() step: StepStanding, @Ctx() { loaders }: Context) {
+  childRun(@Root() step: StepStatus, @Ctx() { loaders }: Context) {
     return loaders.find(Run, step.childRunId);
   }
 }

@@ -16,19 +16,19 @@ import {
   Root,
 } from "type-graphql";
 import { sql } from "../../database/sql";
-import { LIVING } from "../../engine/definitions";
+import { LIVING } from "../../engine/definitions/definitions";
 import { upcomingSlots } from "../../engine/schedules/cursor";
 import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/schedules/define";
 import { tidyCategory } from "../../engine/schedules/settings";
 import { App, Job, Run, Schedule, Webhook } from "../../entities";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
-import { checkCount } from "../../rules/checks";
+import { checkCount } from "../../rules/input/checks";
 import { checkNewCron, describeCron, parseCron } from "../../rules/cron";
-import { CronDialect, Role, RunState } from "../../rules/enums";
-import { parseId } from "../../rules/ids";
-import type { Json } from "../../rules/json";
-import type { StepDefinition } from "../../rules/routing";
-import { checkTimezone } from "../../rules/zone";
+import { CronDialect, Role, RunState } from "../../rules/states/enums";
+import { parseId } from "../../rules/input/ids";
+import type { Json } from "../../rules/values/json";
+import type { StepDefinition } from "../../rules/steps/routing";
+import { checkTimezone } from "../../rules/time/zone";
 import type { Context } from "../context";
 import { ScheduleInput } from "../inputs/definitions";
 import { ScheduleFilter } from "../inputs/filters";
@@ -94,7 +94,7 @@ export class ScheduleRootResolver {
       category !== "" && sql`(category = ${category} OR INSTR(category, ${`${category}/`}) = 1)`,
       matching(filter?.search),
     ];
-    return keysetPage(context, page, { entity: Schedule, order: { by: "name" }, strands: [{ where }] });
+    return keysetPage(context, page, { entity: Schedule, order: { by: "name" }, scans: [{ where }] });
   }
 
   @Authorized(Role.VIEWER)

@@ -18,7 +18,7 @@ import { cancelTasks, retryTasks } from "../../engine/tasks/bulk";
 import { checkEnqueue } from "../../engine/tasks/enqueue";
 import { App, Attempt, Job, LogLine, Message, Run, Task, Worker } from "../../entities";
 import { about, JsonValue, nullable } from "../../entities/fields";
-import { Role } from "../../rules/enums";
+import { Role } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
 import { TaskInput } from "../inputs/work";
@@ -152,7 +152,7 @@ export class TaskResolver {
     return keysetPage(context, page, {
       entity: LogLine,
       order: "oldest",
-      strands: [{ index: "log_lines_by_task", where: [equals("task_id", task.id)] }],
+      scans: [{ index: "log_lines_by_task", where: [equals("task_id", task.id)] }],
     });
   }
 }

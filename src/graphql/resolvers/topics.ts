@@ -5,8 +5,8 @@ import { publishMessages } from "../../engine/topics/publish";
 import { purgeTopic } from "../../engine/topics/purge";
 import { App, Job, Message, Topic } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
-import { Role } from "../../rules/enums";
-import { parseId } from "../../rules/ids";
+import { Role } from "../../rules/states/enums";
+import { parseId } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { MessageInput } from "../inputs/work";
 import { connectionOf, PageArgs, pageSize } from "../paging/connection";
@@ -65,7 +65,7 @@ export class TopicResolver {
       entity: Message,
       order: "oldest",
       count,
-      strands: [{ where: [sql`id IN (SELECT * FROM (${ofPage}) waiting)`] }],
+      scans: [{ where: [sql`id IN (SELECT * FROM (${ofPage}) waiting)`] }],
     });
   }
 }

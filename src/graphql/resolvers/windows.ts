@@ -2,8 +2,8 @@ import { Arg, Ctx, Field, FieldResolver, Int, ObjectType, Resolver, Root } from 
 import { readRecentWindows } from "../../engine/jobs/recent-windows";
 import { Job, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
-import { checkCount } from "../../rules/checks";
-import type { RecentWindow } from "../../rules/window-history";
+import { checkCount } from "../../rules/input/checks";
+import type { RecentWindow } from "../../rules/timetables/window-history";
 import type { Context } from "../context";
 
 @ObjectType(about("A window that a DATA job has cut, or a stretch of its time that has no task."))

@@ -3,8 +3,8 @@ import { LogLine, Node, Run, Task, Topic } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
 import { formatCursor } from "../../events/cursor";
 import type { Event, LogFact, NodeFact, RunFact, TaskFact, TopicFact } from "../../events/event";
-import { Change, RunState, StepState, TaskState } from "../../rules/enums";
-import { formatId, type NodeRef } from "../../rules/ids";
+import { Change, RunState, StepState, TaskState } from "../../rules/states/enums";
+import { formatId, type NodeRef } from "../../rules/input/ids";
 import type { Context } from "../context";
 import { findNode } from "../resolvers/node";
 

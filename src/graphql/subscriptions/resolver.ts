@@ -13,8 +13,8 @@ import {
 } from "type-graphql";
 import { about, nullable } from "../../entities/fields";
 import type { Event, LogFact, NodeFact, RunFact, TaskFact, TopicFact } from "../../events/event";
-import { follow, type Sieve } from "../../events/follow";
-import { Role } from "../../rules/enums";
+import { follow, type EventFilter } from "../../events/follow";
+import { Role } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { RunEventFilter, TaskEventFilter } from "../inputs/filters";
 import {
@@ -29,7 +29,7 @@ import {
   TopicEvent,
   topicEvent,
 } from "./events";
-import { logSieve, nodeSieve, runSieve, taskSieve, topicSieve } from "./sieves";
+import { logFilter, nodeFilter, runFilter, taskFilter, topicFilter } from "./filters";
 
 @ArgsType()
 class ResumeArgs {
@@ -59,10 +59,10 @@ class NodeArgs extends ResumeArgs {
 }
 
 /** The source yields pages of events, which the pipeline executes together so that their loaders batch. */
-function source<A extends ResumeArgs>(description: string, sieveFor: (context: Context, args: A) => Sieve) {
+function source<A extends ResumeArgs>(description: string, filterFor: (context: Context, args: A) => EventFilter) {
   const subscribe = async ({ context, args }: SubscribeResolverData<unknown, A, Context>) => {
-    const sieve = sieveFor(context, args);
-    return follow(context.tail, await context.tail.positionOf(args.after), sieve, context.signal());
+    const filter = filterFor(context, args);
+    return follow(context.tail, await context.tail.positionOf(args.after), filter, context.signal());
   };
   return { description, subscribe };
 }
@@ -82,7 +82,7 @@ export class SubscriptionResolver {
   @Subscription(
     () => TaskEvent,
     source<TaskArgs>("Tasks' changes of state, and their progress.", (context, { filter }) =>
-      taskSieve(context, filter ?? {}),
+      taskFilter(context, filter ?? {}),
     ),
   )
   taskUpdated(@Root() event: Event<TaskFact>, @Args(() => TaskArgs) _args: TaskArgs) {
@@ -93,7 +93,7 @@ export class SubscriptionResolver {
   @Subscription(
     () => RunEvent,
     source<RunArgs>("Runs' and their steps' changes of state.", (context, { filter }) =>
-      runSieve(context, filter ?? {}),
+      runFilter(context, filter ?? {}),
     ),
   )
   runUpdated(@Root() event: Event<RunFact>, @Args(() => RunArgs) _args: RunArgs) {
@@ -105,7 +105,7 @@ export class SubscriptionResolver {
     () => LogEvent,
     source<LogArgs>(
       "Log lines, as handlers write them. With neither taskId nor runId: all that the key covers.",
-      logSieve,
+      logFilter,
     ),
   )
   logAppended(@Root() event: Event<LogFact>, @Args(() => LogArgs) _args: LogArgs) {
@@ -116,7 +116,7 @@ export class SubscriptionResolver {
   @Subscription(
     () => ChangeEvent,
     source<NodeArgs>("Changes to apps, jobs, schedules, workers and alerts.", (context, { app }) =>
-      nodeSieve(context, app),
+      nodeFilter(context, app),
     ),
   )
   nodeChanged(@Root() event: Event<NodeFact>, @Args(() => NodeArgs) _args: NodeArgs) {
@@ -128,7 +128,7 @@ export class SubscriptionResolver {
     () => TopicEvent,
     source<NodeArgs>(
       "Topics that get messages or are purged. Taking messages shows as a task's event.",
-      (context, { app }) => topicSieve(context, app),
+      (context, { app }) => topicFilter(context, app),
     ),
   )
   topicUpdated(@Root() event: Event<TopicFact>, @Args(() => NodeArgs) _args: NodeArgs) {

@@ -1,4 +1,4 @@
-import { DAY, SECOND } from "../durations";
+import { DAY, SECOND } from "../time/durations";
 import { pickDates } from "./days";
 import type { Expression } from "./expression";
 import { FIELDS, valuesOf } from "./fields";

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { CronDialect } from "../enums";
-import { quote } from "../refusal";
-import { checkTimezone } from "../zone";
+import type { CronDialect } from "../states/enums";
+import { quote } from "../input/refusal";
+import { checkTimezone } from "../time/zone";
 import { Calendar } from "./calendar";
 import { nextElapsedTime, nextFixedTime } from "./daylight-saving";
 import { checkNewCron, parseExpressions, type Expression } from "./expression";

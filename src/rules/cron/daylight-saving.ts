@@ -1,5 +1,5 @@
-import { DAY } from "../durations";
-import { fromWall, nextClockChange, offsetAt, toWall } from "../zone";
+import { DAY } from "../time/durations";
+import { fromWall, nextClockChange, offsetAt, toWall } from "../time/zone";
 import type { Calendar } from "./calendar";
 
 /** Clock changes follow the calendar, which repeats within 40 years, so what falls in this many gaps always will. */

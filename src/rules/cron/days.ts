@@ -1,4 +1,4 @@
-import { quote } from "../refusal";
+import { quote } from "../input/refusal";
 import { badCron, FIELDS, parseSpan, parseValue, valuesOf, type Field, type Span } from "./fields";
 
 /** One way to pick days from a month. Weekdays count from Sunday as 0, whatever the dialect. */

@@ -1,5 +1,5 @@
 import cronstrue from "cronstrue/i18n";
-import { badInput, quote } from "../refusal";
+import { badInput, quote } from "../input/refusal";
 import type { CronSpec } from "./cron";
 import type { DayRule } from "./days";
 import { parseExpressions, type Expression } from "./expression";

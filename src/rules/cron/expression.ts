@@ -1,6 +1,6 @@
-import type { CronDialect } from "../enums";
+import type { CronDialect } from "../states/enums";
 import { antJob } from "./dialects/antjob";
-import type { Dialect, Expression } from "./dialects/dialect";
+import { Expression, type Dialect } from "./dialects/dialect";
 import { quartz } from "./dialects/quartz";
 import { spring } from "./dialects/spring";
 import { unix } from "./dialects/unix";

@@ -1,4 +1,4 @@
-import { badInput, quote, type Refusal } from "../refusal";
+import { badInput, quote, type Refusal } from "../input/refusal";
 
 export interface Field {
   name: string;

@@ -1,10 +1,10 @@
 import http from "node:http";
 import https from "node:https";
 import { MIMEType } from "node:util";
-import type { Handler, TaskContext } from "../context";
-import { jsonText, parseJson } from "../json";
-import { LeaseContext } from "../lease-context";
-import { TaskFailure } from "../task-failure";
+import type { Handler, TaskContext } from "../runtime/context";
+import { jsonText, parseJson } from "../client/json";
+import { LeaseContext } from "../runtime/lease-context";
+import { TaskFailure } from "../runtime/task-failure";
 import { readRetryAfter } from "./retry-after";
 import { startOf, taskDocument } from "./task-data";
 

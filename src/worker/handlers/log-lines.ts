@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { shortenBytes, TEXT_BYTES } from "../shorten";
+import { shortenBytes, TEXT_BYTES } from "../runtime/shorten";
 
 const [NEWLINE, RETURN] = [0x0a, 0x0d];
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Handler } from "../context";
+import type { Handler } from "../runtime/context";
 
 export interface ModuleSettings {
   file: string;
@@ -22,6 +22,6 @@ export async function moduleHandler(settings: ModuleSettings, folder: string): P
   const found = functions.find(([key]) => key === name);
   if (found) return found[1] as Handler;
   const names = [...new Set(functions.map(([key]) => key))].join(", ");
-  const mend = names === "" ? "Export one." : `Set export to one of ${names}.`;
-  throw new Error(`${settings.file} exports no function as "${name}". ${mend}`);
+  const fix = names === "" ? "Export one." : `Set export to one of ${names}.`;
+  throw new Error(`${settings.file} exports no function as "${name}". ${fix}`);
 }

@@ -1,6 +1,6 @@
-import type { TaskContext } from "../context";
-import { jsonText, LongNumber } from "../json";
-import { LeaseContext } from "../lease-context";
+import type { TaskContext } from "../runtime/context";
+import { jsonText, LongNumber } from "../client/json";
+import { LeaseContext } from "../runtime/lease-context";
 import type { Account } from "./account";
 import { startOf } from "./task-data";
 

@@ -1,6 +1,6 @@
-import type { TaskContext } from "../context";
-import { jsonText } from "../json";
-import { LeaseContext } from "../lease-context";
+import type { TaskContext } from "../runtime/context";
+import { jsonText } from "../client/json";
+import { LeaseContext } from "../runtime/lease-context";
 
 /** Where a task's stretch of time begins: its slot or window, or else its run's scheduled time. */
 export const startOf = (task: TaskContext): Date | null => task.dataTime ?? task.scheduledFor;

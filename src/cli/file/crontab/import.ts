@@ -1,6 +1,6 @@
-import { checkName } from "../../../rules/checks";
-import { Refusal } from "../../../rules/refusal";
-import { checkTimezone } from "../../../rules/zone";
+import { checkName } from "../../../rules/input/checks";
+import { Refusal } from "../../../rules/input/refusal";
+import { checkTimezone } from "../../../rules/time/zone";
 import { fileError } from "../format/fault";
 import { reasonOf } from "../format/values";
 import { literal } from "../format/variables";
@@ -118,7 +118,7 @@ export function importCrontab(file: string, flags: ImportFlags): { yaml: string;
       if (line.kind === "variable") note([...translation.set(line.name, line.value), ...line.notes]);
       if (at === lines.length - 1 && "notes" in line) note([NO_LAST_NEWLINE]);
       if (line.kind === "unreadable")
-        faults.push({ line: at + 1, message: `${line.reason} Mend it, or put # before it.` });
+        faults.push({ line: at + 1, message: `${line.reason} Fix it, or put # before it.` });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       faults.push({ line: at + 1, message: reasonOf(error) });

@@ -1,6 +1,6 @@
 export type Path = readonly (string | number)[];
 
-/** Something wrong with the value at a path. The message gives the cause and the mend. */
+/** Something wrong with the value at a path. The message gives the cause and the fix. */
 export interface Fault {
   path: Path;
   message: string;

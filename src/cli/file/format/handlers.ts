@@ -1,11 +1,11 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { parseLocation } from "../../../database/location";
 import { explainLogin } from "../../../database/mysql/login";
-import { checkName } from "../../../rules/checks";
-import { quote, Refusal } from "../../../rules/refusal";
+import { checkName } from "../../../rules/input/checks";
+import { quote, Refusal } from "../../../rules/input/refusal";
 import type { SqlConnection } from "../../../worker/handlers/sql/session";
 import { parseStatement } from "../../../worker/handlers/sql/statement";
-import { messageOf } from "../../../worker/request-error";
+import { messageOf } from "../../../worker/client/request-error";
 import type { Fault, Path } from "./fault";
 import { HANDLER_KINDS, type HandlerSettings } from "./handler-schema";
 import type { FileContents } from "./schema";
@@ -101,8 +101,8 @@ export class Handlers {
     if (into.connection === connection)
       this.refuse([...path, "into", "connection"], "is the select's own. Use INSERT ... SELECT under statements.");
     if (!into.key && !into.before) {
-      const mend = "Give the table's key, or a DELETE under before, or key: [] to allow that.";
-      this.refuse([...path, "into"], `would hold each row twice if a task ran again. ${mend}`);
+      const fix = "Give the table's key, or a DELETE under before, or key: [] to allow that.";
+      this.refuse([...path, "into"], `would hold each row twice if a task ran again. ${fix}`);
     }
   }
 

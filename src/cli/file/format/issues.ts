@@ -1,6 +1,6 @@
 import { suggestionList } from "graphql/jsutils/suggestionList";
 import type { z } from "zod";
-import { quote } from "../../../rules/refusal";
+import { quote } from "../../../rules/input/refusal";
 import { keyOfField } from "./durations";
 import { type Fault, type Path, valueAt } from "./fault";
 
@@ -11,7 +11,7 @@ const SYNONYMS = new Map(
   Object.entries({ command: "shell", run: "shell", retries: "maxRetries", schedule: "cron", tz: "timezone" }),
 );
 
-function mendForKey(key: string, known: string[]): string {
+function fixForKey(key: string, known: string[]): string {
   const plain = keyOfField(key.replace(/[_ -]+(.)/g, (_, letter: string) => letter.toUpperCase()));
   const [nearest] = suggestionList(SYNONYMS.get(key) ?? plain, known);
   return nearest === undefined ? `Use one of ${known.join(", ")}.` : `Did you mean ${nearest}?`;
@@ -36,7 +36,7 @@ export function faultsOf(issues: Issue[], data: unknown, base: Path = []): Fault
       const known = message.split(" ");
       return issue.keys.map((key) => ({
         path: [...path, key],
-        message: `is not a known key. ${mendForKey(key, known)}`,
+        message: `is not a known key. ${fixForKey(key, known)}`,
       }));
     }
     return [

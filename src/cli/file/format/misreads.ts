@@ -1,4 +1,4 @@
-// Valid YAML that says something other than its writer meant. Each function returns the cause and the mend, if any.
+// Valid YAML that says something other than its writer meant. Each function returns the cause and the fix, if any.
 import { type Document, isAlias, isMap, isScalar, isSeq, type Pair, type Scalar, type YAMLMap } from "yaml";
 
 const ESCAPED_OR_QUOTED = /\\.|"(?:[^"\\]|\\.)*"|'[^']*'/gs;

@@ -1,5 +1,5 @@
 import type { ScalarTag } from "yaml";
-import { ExactNumber, numberOf } from "../../../rules/json";
+import { ExactNumber, numberOf } from "../../../rules/values/json";
 
 const DECIMAL = /^(?:\+|(-))?0*(\d*)(?:\.(\d*))?([eE][+-]?\d+)?$/;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import * as enums from "../../../rules/enums";
+import * as enums from "../../../rules/states/enums";
 import { CONNECTION, HANDLER, HANDLER_KINDS } from "./handler-schema";
 import { byName, data, duration, flag, list, mapping, name, number, oneOf, oneOrMore } from "./values";
 import { optional, text, time, whole, wholeSeconds, zone } from "./values";

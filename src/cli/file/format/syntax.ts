@@ -12,7 +12,7 @@ import { fileError } from "./fault";
 import { misreadPair, misreadTag } from "./misreads";
 
 const QUOTE_IT = "Put the value in single quotes, or write it as a block after |.";
-const MENDS: Partial<Record<YAMLError["code"], string>> = {
+const FIXES: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "is indented with a tab. Use spaces.",
   DUPLICATE_KEY: "repeats a key of the same mapping. Remove one, or rename it.",
   MULTIPLE_DOCS: "begins a second document. Keep one app to a file.",
@@ -22,8 +22,8 @@ const MENDS: Partial<Record<YAMLError["code"], string>> = {
   TAG_RESOLVE_FAILED: `has a value that begins with !, which YAML reads as a tag. ${QUOTE_IT}`,
 };
 
-/** The mend for a line that YAML cannot read. It repeats nothing of the line but a cron expression. */
-function mendFor(line: string, otherwise: string): string {
+/** The fix for a line that YAML cannot read. It repeats nothing of the line but a cron expression. */
+function fixFor(line: string, otherwise: string): string {
   if (/(^\s*|[:-])\u00a0/.test(line)) return "has a no-break space, as text from a web page may. Type a plain space.";
   if (line.startsWith("```")) return "is a Markdown fence. Remove it, and the one at the end.";
   const [, cron] = /\bcron:\s+([*@].*?)\s*(?:\s#.*|,\s.*|\}.*)?$/.exec(line) ?? [];
@@ -48,26 +48,26 @@ export function parseYaml(file: string, text: string): { document: Document; lin
   });
   const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
 
-  const faults = [...document.errors, ...document.warnings.filter(({ code }) => code in MENDS)].map((error) => ({
+  const faults = [...document.errors, ...document.warnings.filter(({ code }) => code in FIXES)].map((error) => ({
     offset: error.pos[0],
-    mend: MENDS[error.code] ?? `is not valid YAML: ${error.message}. Check its indentation and quotes.`,
+    fix: FIXES[error.code] ?? `is not valid YAML: ${error.message}. Check its indentation and quotes.`,
   }));
-  function refuse(node: unknown, mend: string | undefined): void {
-    if (mend !== undefined) faults.push({ offset: (isNode(node) && node.range?.[0]) || 0, mend });
+  function refuse(node: unknown, fix: string | undefined): void {
+    if (fix !== undefined) faults.push({ offset: (isNode(node) && node.range?.[0]) || 0, fix });
   }
   visit(document, {
     Value(_, node) {
       // YAML drops a lone ! without a word, which would turn a command into its opposite.
-      refuse(node, isScalar(node) && node.tag === "!" ? MENDS.TAG_RESOLVE_FAILED : misreadTag(node));
+      refuse(node, isScalar(node) && node.tag === "!" ? FIXES.TAG_RESOLVE_FAILED : misreadTag(node));
     },
     Pair: (_, pair) => refuse(pair.key, misreadPair(pair, document)),
     Alias(_, alias) {
-      const mend = `has a value that begins with *, but names no anchor before it. ${QUOTE_IT}`;
-      if (!alias.resolve(document)) refuse(alias, mend);
+      const fix = `has a value that begins with *, but names no anchor before it. ${QUOTE_IT}`;
+      if (!alias.resolve(document)) refuse(alias, fix);
     },
   });
   const [first] = faults.sort((a, b) => a.offset - b.offset);
   if (!first) return { document, lineAt };
   const line = lineAt(first.offset);
-  throw fileError(file, [{ line, message: mendFor(text.split("\n")[line - 1] ?? "", first.mend) }]);
+  throw fileError(file, [{ line, message: fixFor(text.split("\n")[line - 1] ?? "", first.fix) }]);
 }

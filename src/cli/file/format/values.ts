@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { checkName } from "../../../rules/checks";
-import { Refusal } from "../../../rules/refusal";
-import { checkTimezone } from "../../../rules/zone";
+import { checkName } from "../../../rules/input/checks";
+import { Refusal } from "../../../rules/input/refusal";
+import { checkTimezone } from "../../../rules/time/zone";
 import { parseIsoTime } from "../../iso-time";
 import { parseDuration } from "./durations";
 
@@ -9,7 +9,7 @@ import { parseDuration } from "./durations";
 
 const OR_VARIABLE = String.raw`|\$\{`;
 
-/** A refusal's cause and mend, without the field that opens it. */
+/** A refusal's cause and fix, without the field that opens it. */
 export const reasonOf = ({ message, field }: Refusal): string => message.slice(field ? field.length + 2 : 0);
 
 function scalar<T>(wanted: string, forEditors: object, read: (text: string) => T | undefined) {

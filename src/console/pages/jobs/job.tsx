@@ -93,8 +93,8 @@ function Job({ job }: { job: JobData }) {
       {trippedAt && (
         <Notice>
           <p>
-            <strong>Stopped after {job.consecutiveErrors} errors in a row</strong>, <Relative at={trippedAt} />. Mend
-            the cause and resume it{job.cooldownSeconds !== null && ", or wait for its next probe"}.
+            <strong>Stopped after {job.consecutiveErrors} errors in a row</strong>, <Relative at={trippedAt} />. Fix the
+            cause and resume it{job.cooldownSeconds !== null && ", or wait for its next probe"}.
           </p>
         </Notice>
       )}

@@ -1,4 +1,4 @@
-import { quote } from "../../refusal";
+import { quote } from "../../input/refusal";
 import type { DayRule } from "../days";
 import { badCron, FIELDS, isAny, spanOf, valuesOf, type Field, type Span } from "../fields";
 import { fieldsOf, isFixedTime, wrongFieldCount, type Dialect } from "./dialect";

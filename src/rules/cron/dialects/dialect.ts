@@ -1,4 +1,4 @@
-import { quote } from "../../refusal";
+import { quote } from "../../input/refusal";
 import type { DayRule } from "../days";
 import { badCron, type Span } from "../fields";
 

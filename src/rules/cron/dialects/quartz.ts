@@ -1,4 +1,4 @@
-import { quote } from "../../refusal";
+import { quote } from "../../input/refusal";
 import { badCron, FIELDS, type Field } from "../fields";
 import { fieldsOf, wrongFieldCount, type Dialect } from "./dialect";
 import { readFields, splitFields, type SevenFields } from "./unix";

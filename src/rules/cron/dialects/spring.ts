@@ -1,4 +1,4 @@
-import { quote } from "../../refusal";
+import { quote } from "../../input/refusal";
 import { parseDateRule, parseWeekdayRule, type DayRule } from "../days";
 import { badCron, FIELDS, parseValue, spanOf, valuesOf, type Field, type Span } from "../fields";
 import { expandMacro, fieldsOf, isFixedTime, MACROS, wrongFieldCount, type Dialect, type SixFields } from "./dialect";

@@ -1,4 +1,4 @@
-import { quote } from "../../refusal";
+import { quote } from "../../input/refusal";
 import { parseDateRule, parseWeekdayRule } from "../days";
 import { badCron, FIELDS, isAny, parseSpans, type Field } from "../fields";
 import {

@@ -1,4 +1,4 @@
-import { quote } from "../../refusal";
+import { quote } from "../../input/refusal";
 import { badCron, FIELDS, WEEKDAY_NAMES, type Field } from "../fields";
 import { fieldsOf, type Dialect } from "./dialect";
 import { readFields, splitFields } from "./unix";

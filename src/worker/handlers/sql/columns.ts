@@ -1,4 +1,4 @@
-import { fitsDouble } from "../../json";
+import { fitsDouble } from "../../client/json";
 import { allRows, type Session, type Value } from "./session";
 
 /** Prepares a value for the column that it goes into. */

@@ -1,4 +1,4 @@
-import { finalFailure, TaskFailure } from "../../task-failure";
+import { finalFailure, TaskFailure } from "../../runtime/task-failure";
 import { type Adapter, readAdapters } from "./columns";
 import { allRows, type Engine, type Row, type Session, type Value } from "./session";
 

@@ -1,6 +1,6 @@
 import { type Connection, createConnection } from "mysql2";
-import type { TaskContext } from "../../context";
-import { finalFailure, TaskFailure } from "../../task-failure";
+import type { TaskContext } from "../../runtime/context";
+import { finalFailure, TaskFailure } from "../../runtime/task-failure";
 import { MysqlResult } from "./mysql-result";
 import { bound, typeCast } from "./mysql-values";
 import { CHANGED_VALUE, CUT_RESULT, type Warning, Warnings } from "./mysql-warnings";

@@ -1,4 +1,4 @@
-import { TaskFailure } from "../../task-failure";
+import { TaskFailure } from "../../runtime/task-failure";
 
 export interface Warning {
   Level: string;

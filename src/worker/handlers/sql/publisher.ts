@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import type { Client } from "../../client";
-import type { TaskContext } from "../../context";
-import { CALL_BYTES, CALL_ITEMS } from "../../protocol";
-import { finalFailure } from "../../task-failure";
+import type { Client } from "../../client/client";
+import type { TaskContext } from "../../runtime/context";
+import { CALL_BYTES, CALL_ITEMS } from "../../runtime/protocol";
+import { finalFailure } from "../../runtime/task-failure";
 import type { Row, Value } from "./session";
 
 const PUBLISH = `mutation Publish($app: String!, $messages: [MessageInput!]!) {

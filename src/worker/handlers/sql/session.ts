@@ -1,5 +1,5 @@
 import type { SslOptions } from "mysql2";
-import { finalFailure } from "../../task-failure";
+import { finalFailure } from "../../runtime/task-failure";
 
 export type Value = string | number | bigint | Uint8Array | null;
 export type Row = Record<string, Value>;

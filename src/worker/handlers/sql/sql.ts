@@ -1,5 +1,5 @@
-import type { Handler, TaskContext } from "../../context";
-import { TaskFailure } from "../../task-failure";
+import type { Handler, TaskContext } from "../../runtime/context";
+import { TaskFailure } from "../../runtime/task-failure";
 import { insertRows, openTable } from "./insert";
 import { type Outlet, Publisher } from "./publisher";
 import type { Session, SqlConnection } from "./session";

@@ -1,8 +1,8 @@
 import { DateTime } from "luxon";
-import type { Message, TaskContext } from "../../context";
-import { jsonText, LongNumber } from "../../json";
-import { LeaseContext } from "../../lease-context";
-import { finalFailure } from "../../task-failure";
+import type { Message, TaskContext } from "../../runtime/context";
+import { jsonText, LongNumber } from "../../client/json";
+import { LeaseContext } from "../../runtime/lease-context";
+import { finalFailure } from "../../runtime/task-failure";
 import { startOf } from "../task-data";
 import type { Engine, Value } from "./session";
 

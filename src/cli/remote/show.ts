@@ -1,0 +1,151 @@
+import { jsonText } from "../../rules/values/json";
+import { print } from "../terminal";
+import { type Cell, type Columns, printJson, sectionOf, showCell } from "./output";
+import { type Flags, Session } from "./session";
+import { find, type Kind, read, splitKind } from "./targets";
+import { showTime } from "./times";
+import { type Failure, RUNS, TASK_COUNTS, TASKS, took, TOPICS, WORKERS } from "./views";
+
+type Fields = Record<string, unknown>;
+
+interface Detail {
+  fields: string;
+  /** The fields that are lists, and are shown as tables. */
+  tables?: Record<string, Columns<never>>;
+}
+
+interface Step {
+  name: string;
+  job: { name: string } | null;
+  schedule: { name: string } | null;
+  needs: string[];
+  next: string | null;
+  onError: string | null;
+}
+
+interface RunStep {
+  name: string;
+  state: string;
+  task: { id: string; attemptCount: number; lastAttempt: { error: Failure } | null } | null;
+  childRun: { id: string; error: Failure } | null;
+}
+
+interface Attempt {
+  number: number;
+  outcome: string | null;
+  startedAt: string;
+  endedAt: string | null;
+  instance: string;
+  pid: number | null;
+  error: Failure;
+  note: string | null;
+}
+
+const STEPS: Columns<Step> = {
+  STEP: (step) => step.name,
+  RUNS: (step) => (step.job ? `job ${step.job.name}` : step.schedule && `schedule ${step.schedule.name}`),
+  NEEDS: (step) => step.needs.join(", "),
+  NEXT: (step) => step.next,
+  "ON ERROR": (step) => step.onError,
+};
+
+const RUN_STEPS: Columns<RunStep> = {
+  STEP: (step) => step.name,
+  STATE: (step) => step.state,
+  ID: (step) => (step.task ?? step.childRun)?.id,
+  ATTEMPTS: (step) => step.task?.attemptCount,
+  ERROR: (step) => (step.task?.lastAttempt ?? step.childRun)?.error?.message,
+};
+
+const ATTEMPTS: Columns<Attempt> = {
+  ATTEMPT: (attempt) => attempt.number,
+  OUTCOME: (attempt) => attempt.outcome,
+  STARTED: (attempt) => showTime(attempt.startedAt),
+  TOOK: (attempt) => took(attempt.startedAt, attempt.endedAt),
+  WORKER: (attempt) => attempt.instance,
+  PID: (attempt) => attempt.pid,
+  NOTE: (attempt) => attempt.error?.message ?? attempt.note,
+};
+
+const DEFINITION = "id name displayName description enabled revision created { at by } updated { at by }";
+const STATS = "stats { attempts errors itemsTotal itemsSucceeded busySeconds }";
+const ERROR = "error { code message }";
+
+export const DETAILS: Record<Kind, Detail> = {
+  app: {
+    fields: `${DEFINITION} category owner version builtAt jobCount messageCount
+      workers(online: true, first: 20) { nodes { ${WORKERS.fields} } }`,
+    tables: { workers: WORKERS.columns },
+  },
+  job: {
+    fields: `${DEFINITION} app { name } mode handler cron cronDialect cronDescription stepSeconds timezone startsAt
+      endsAt offsetSeconds misfire nextDataTime watermark topic { name } messageCount batchSize payload priority
+      maxConcurrency timeoutSeconds leaseSeconds maxRetries retryDelaySeconds retryBackoff maxConsecutiveErrors
+      consecutiveErrors trippedAt cooldownSeconds maxIdleSeconds quietHours deadline retentionDays lastActiveAt
+      ${TASK_COUNTS} ${STATS} tasks(first: 5) { nodes { ${TASKS.fields} } }`,
+    tables: { tasks: TASKS.columns },
+  },
+  schedule: {
+    fields: `${DEFINITION} app { name } category project group type cron cronDialect cronDescription timezone startsAt
+      endsAt excludedDates upcoming(count: 3) execution maxParallel overlap misfire priority stepMaxRetries
+      stepRetryDelaySeconds overdueSeconds retentionDays params metadata runCount
+      steps { name job { name } schedule { name } needs next onError params priority maxRetries retryDelaySeconds }
+      runs(first: 5) { nodes { ${RUNS.fields} } }`,
+    tables: { steps: STEPS, runs: RUNS.columns },
+  },
+  topic: { fields: TOPICS.fields },
+  run: {
+    fields: `${RUNS.fields} parent { id } params created { at by } traceId
+      steps { name state task { id attemptCount lastAttempt { ${ERROR} } } childRun { id ${ERROR} } }`,
+    tables: { steps: RUN_STEPS },
+  },
+  task: {
+    fields: `${TASKS.fields} lastAttempt { error { stack } } priority progress phase payload inputs output messageCount
+      traceId attempts { number outcome startedAt endedAt instance host pid itemsTotal itemsSucceeded note ${ERROR} }`,
+    tables: { attempts: ATTEMPTS },
+  },
+  worker: { fields: `${WORKERS.fields} gateway builtAt created { at by } lastKey ${STATS}` },
+  backfill: { fields: `id job { name app { name } } from to nextDataTime cancelled created { at by } ${TASK_COUNTS}` },
+};
+
+const JSON_FIELDS = ["payload", "params", "metadata", "inputs", "output"];
+const TIME_FIELD = /(At|[dD]ataTime|^at|^dataEnd|^scheduledFor|^deadline|^watermark|^upcoming|^from|^to)$/;
+
+/** The lines of one field: none if it is empty, and one for each part of an object, under a dotted name. */
+function linesOf(name: string, value: unknown, label = name): [label: string, text: string][] {
+  if (value === null) return [];
+  if (JSON_FIELDS.includes(name)) return [[label, jsonText(value)]];
+  if (Array.isArray(value)) return value.flatMap((item) => linesOf(name, item, label));
+  if (typeof value === "object") {
+    const isOwnName = (part: string) => part === "name" || part === "id" || part === "at";
+    return Object.entries(value as Fields).flatMap(([part, inner]) =>
+      linesOf(part, inner, isOwnName(part) ? label : `${label}.${part}`),
+    );
+  }
+  if (typeof value !== "string") return [[label, showCell(value as Cell)]];
+  if (TIME_FIELD.test(name)) return [[label, showCell(showTime(value))]];
+  return value.split(/\r?\n/).map((line) => [label, showCell(line)]);
+}
+
+function describe(node: Fields, { tables = {} }: Detail): string {
+  const lines = Object.entries(node).flatMap(([name, value]) => (name in tables ? [] : linesOf(name, value)));
+  const width = Math.max(...lines.map(([label]) => label.length));
+  const fields = lines.map(
+    ([label, text], at) => `${(label === lines[at - 1]?.[0] ? "" : label).padEnd(width)}  ${text}`,
+  );
+  const sections = Object.entries(tables).flatMap(([name, columns]) => {
+    const rows = node[name] as never[] | { nodes: never[] };
+    return sectionOf(name, columns, "nodes" in rows ? rows.nodes : rows);
+  });
+  return [fields.join("\n"), ...sections].join("\n\n");
+}
+
+export async function show(words: string[], flags: Flags): Promise<void> {
+  const [kinds, [text, ...extra]] = splitKind(words, Object.keys(DETAILS) as Kind[]);
+  if (extra.length > 0) throw new Error(`Show one thing at a time. The kinds are ${Object.keys(DETAILS).join(", ")}.`);
+  const session = new Session(flags);
+  const target = await find(session, text!, kinds, flags.app);
+  const node = await read<Fields>(session, target, DETAILS[target.kind].fields);
+  if (flags.json) printJson(node);
+  else print(describe(node, DETAILS[target.kind]));
+}

@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import { TaskState } from "../../../rules/states/enums";
+import type { PauseFlags } from "../pause";
+import type { SelectionFlags } from "../retry-cancel";
+import { appOption, command, daily, stateOption, withPeriod } from "./options";
+
+function selecting(verb: "retry" | "cancel", description: string, ids: string, states: string): Command {
+  return withPeriod(
+    command(verb, description)
+      .argument("[id...]", ids)
+      .option("--job <name>", "this job's tasks, instead of ids")
+      .option("--backfill <id>", "this backfill's tasks, instead of ids")
+      .addOption(appOption())
+      .addOption(stateOption(TaskState, `the tasks in these states, instead of ${states}`)),
+  ).action(async (ids: string[], flags: SelectionFlags) =>
+    (await import("../retry-cancel.js")).retryOrCancel(verb, ids, flags),
+  );
+}
+
+function switching(verb: "pause" | "resume", description: string): Command {
+  return command(verb, description)
+    .usage("[options] [kind] <name or id>...")
+    .argument("<target...>", "ids or names, with their kind first where a name could mean two things")
+    .addOption(appOption())
+    .action(async (words: string[], flags: PauseFlags) =>
+      (await import("../pause.js")).pauseOrResume(verb, words, flags),
+    );
+}
+
+export const controlCommands = (): Command[] => [
+  daily(
+    selecting("retry", "reopen runs or tasks", "of failed or cancelled runs, or of finished tasks", "failed"),
+    "retry run_2",
+    "retry --job send-mail --since 2h",
+  ),
+  daily(
+    selecting("cancel", "stop runs, tasks or backfills", "of runs, tasks or backfills", "pending and running"),
+    "cancel run_3",
+    "cancel --job send-mail --state pending",
+  ),
+  daily(
+    switching("pause", "disable an app, job, schedule or worker, or suspend a run"),
+    "pause schedule nightly",
+    "pause run_3",
+  ),
+  daily(
+    switching("resume", "undo a pause, clear a job's trip, or let a suspended run go on").option(
+      "--at-step <step>",
+      "the step at which a run goes on",
+    ),
+    "resume schedule nightly",
+    "resume run_4 --at-step report",
+  ),
+];

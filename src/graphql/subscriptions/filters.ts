@@ -1,0 +1,119 @@
+import type { EntityClass } from "../../database/table";
+import { covers } from "../../engine/access/caller";
+import { App, Job, Schedule, type Definition } from "../../entities";
+import type { Entry } from "../../events/event";
+import type { EventFilter } from "../../events/follow";
+import { filterKeys, newAppKey, subjectKey } from "../../events/interests";
+import { parseOptionalId } from "../../rules/input/ids";
+import type { Context } from "../context";
+import type { RunEventFilter, TaskEventFilter } from "../inputs/filters";
+
+type Verdict = number[] | boolean;
+
+/** Which of the ids have the name. A filter goes by name, so that it also matches what is created later. */
+async function named(
+  context: Context,
+  entity: EntityClass<Definition>,
+  name: string | null | undefined,
+  ids: () => number[],
+): Promise<(id: number) => boolean> {
+  if (name == null) return () => true;
+  const names = await context.tail.names.of(entity, ids());
+  return (id) => names.get(id) === name;
+}
+
+/** What a subscriber has asked for, as far as it decides which events wake it. */
+interface Wanted {
+  app?: string | null;
+  /** A job's or a schedule's. */
+  name?: string | null;
+  states?: string[] | null;
+  taskId?: number | null;
+  runId?: number | null;
+}
+
+function keysFor({ caller }: Context, type: Entry["type"], { app, name, states, taskId, runId }: Wanted): string[] {
+  const { apps } = caller.key;
+  const newApps = apps?.map(newAppKey) ?? [];
+  if (taskId != null) return [...newApps, subjectKey(type, "task", taskId)];
+  if (runId != null) return [...newApps, subjectKey(type, "run", runId)];
+  return [...newApps, ...filterKeys(type, app == null ? apps : [app], name, states && [...new Set(states)])];
+}
+
+/** Passes the entries of one type, in the apps that the key and the filter allow, to the judge. */
+function eventFilter<Type extends Entry["type"]>(
+  context: Context,
+  type: Type,
+  wanted: Wanted,
+  judgeOf: (
+    entries: Extract<Entry, { type: Type }>[],
+  ) =>
+    Promise<(entry: Extract<Entry, { type: Type }>) => Verdict> | ((entry: Extract<Entry, { type: Type }>) => Verdict),
+): EventFilter {
+  const isOfType = (entry: Entry): entry is Extract<Entry, { type: Type }> => entry.type === type;
+  const { caller } = context;
+  const prepare: EventFilter["prepare"] = async (batches) => {
+    const all = batches.flatMap((batch) => batch.entries);
+    // The key may name the app that has just been created, and must cover it from its first event.
+    const newApp = all.some((entry) => entry.type === "node" && entry.kind === "app" && entry.change === "CREATED");
+    if (newApp && caller.key.apps?.length !== caller.key.appIds?.length)
+      await context.engine.keyring.refresh([caller.key]);
+    const entries = all.filter(isOfType);
+    const inApp = await named(context, App, wanted.app, () => entries.map((entry) => entry.appId));
+    const judge = await judgeOf(entries);
+    return (entry) => isOfType(entry) && covers(caller, entry.appId) && inApp(entry.appId) && judge(entry);
+  };
+  return { keys: keysFor(context, type, wanted), prepare };
+}
+
+function statesFit<State>(
+  filter: { states?: State[] | null; enteredStates?: State[] | null },
+  state: State,
+  previous: State | null,
+): boolean {
+  if (filter.states && !filter.states.some((wanted) => wanted === state || wanted === previous)) return false;
+  return !filter.enteredStates || (state !== previous && filter.enteredStates.includes(state));
+}
+
+export function taskFilter(context: Context, filter: TaskEventFilter): EventFilter {
+  const taskId = parseOptionalId("task", filter.taskId, "filter.taskId");
+  const runId = parseOptionalId("run", filter.runId, "filter.runId");
+  const wanted = { app: filter.app, name: filter.job, states: filter.enteredStates ?? filter.states, taskId, runId };
+  return eventFilter(context, "task", wanted, async (entries) => {
+    const ofJob = await named(context, Job, filter.job, () => entries.map((entry) => entry.jobId));
+    return (entry) =>
+      ofJob(entry.jobId) &&
+      (runId === null || entry.runId === runId) &&
+      statesFit(filter, entry.state, entry.previousState) &&
+      (taskId === null || [taskId]);
+  });
+}
+
+export function runFilter(context: Context, filter: RunEventFilter): EventFilter {
+  const runId = parseOptionalId("run", filter.runId, "filter.runId");
+  const wanted = { app: filter.app, name: filter.schedule, states: filter.enteredStates ?? filter.states, runId };
+  return eventFilter(context, "run", wanted, async (entries) => {
+    const ofSchedule = await named(context, Schedule, filter.schedule, () => entries.map((entry) => entry.scheduleId));
+    return (entry) =>
+      ofSchedule(entry.scheduleId) &&
+      statesFit(filter, entry.state, entry.previousState) &&
+      (runId === null || [runId]);
+  });
+}
+
+export function logFilter(context: Context, filter: { taskId?: string | null; runId?: string | null }): EventFilter {
+  const taskId = parseOptionalId("task", filter.taskId, "taskId");
+  const runId = parseOptionalId("run", filter.runId, "runId");
+  return eventFilter(
+    context,
+    "log",
+    { taskId, runId },
+    () => (entry) => (taskId === null || entry.taskId === taskId) && (runId === null || entry.runIds.includes(runId)),
+  );
+}
+
+export const nodeFilter = (context: Context, app: string | null | undefined): EventFilter =>
+  eventFilter(context, "node", { app }, () => () => true);
+
+export const topicFilter = (context: Context, app: string | null | undefined): EventFilter =>
+  eventFilter(context, "topic", { app }, () => () => true);

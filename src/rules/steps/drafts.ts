@@ -1,0 +1,101 @@
+import { checkDelay, checkItems, checkName, checkPriority, checkRetries, optional } from "../input/checks";
+import type { Execution } from "../states/enums";
+import { checkJson, type Json } from "../values/json";
+import { LIMITS } from "../limits/limits";
+import { badInput, quote } from "../input/refusal";
+import { ERROR, SUCCESS, SUSPEND } from "./routing";
+import { checkTemplates } from "../time/templates";
+
+/** A step as the caller writes it, naming its job or child schedule. */
+export interface StepDraft {
+  name: string;
+  job?: string | null;
+  schedule?: string | null;
+  params?: Json;
+  next?: string | null;
+  onError?: string | null;
+  needs?: string[] | null;
+  priority?: number | null;
+  maxRetries?: number | null;
+  retryDelaySeconds?: number | null;
+}
+
+export const stepField = (step: { name: string }, field: string): string => `steps[${quote(step.name)}].${field}`;
+
+function checkSettings(step: StepDraft): void {
+  if ((step.job == null) === (step.schedule == null)) {
+    throw badInput(
+      stepField(step, "job"),
+      "a step runs a job or a child schedule. Give exactly one of job and schedule.",
+    );
+  }
+  for (const field of ["maxRetries", "retryDelaySeconds"] as const) {
+    if (step.schedule != null && step[field] != null) {
+      throw badInput(stepField(step, field), "does not apply to a child schedule. Set it on the child's own steps.");
+    }
+  }
+  checkJson(stepField(step, "params"), step.params);
+  checkTemplates(stepField(step, "params"), step.params ?? null);
+  optional(checkPriority, stepField(step, "priority"), step.priority);
+  optional(checkRetries, stepField(step, "maxRetries"), step.maxRetries);
+  optional(checkDelay, stepField(step, "retryDelaySeconds"), step.retryDelaySeconds);
+}
+
+function checkChainLinks(step: StepDraft, names: Set<string>): void {
+  if (step.needs?.length) {
+    throw badInput(stepField(step, "needs"), "is for CONCURRENT schedules. Remove it, or change the execution.");
+  }
+  const ends = { next: [SUCCESS, ERROR], onError: [SUCCESS, ERROR, SUSPEND] };
+  for (const field of ["next", "onError"] as const) {
+    const target = step[field];
+    if (target != null && !names.has(target) && !ends[field].includes(target)) {
+      throw badInput(
+        stepField(step, field),
+        `${quote(target)} is not a step. Name a step, or one of ${ends[field].join(", ")}.`,
+      );
+    }
+  }
+}
+
+function checkGraphLinks(step: StepDraft, names: Set<string>): void {
+  for (const field of ["next", "onError"] as const) {
+    if (step[field] != null) {
+      throw badInput(stepField(step, field), "is for SERIAL schedules. Remove it, or change the execution.");
+    }
+  }
+  const unknown = step.needs?.find((need) => !names.has(need));
+  if (unknown !== undefined)
+    throw badInput(stepField(step, "needs"), `${quote(unknown)} is not a step of this schedule.`);
+}
+
+function checkNoCycle(steps: StepDraft[]): void {
+  const needsOf = new Map(steps.map((step) => [step.name, step.needs ?? []]));
+  const cleared = new Set<string>();
+  const walk = (name: string, path: string[]): void => {
+    if (cleared.has(name)) return;
+    if (path.includes(name)) {
+      const cycle = [...path.slice(path.indexOf(name)), name].join(" → ");
+      throw badInput(stepField({ name }, "needs"), `forms a cycle (${cycle}). Remove one of these needs.`);
+    }
+    for (const need of needsOf.get(name) ?? []) walk(need, [...path, name]);
+    cleared.add(name);
+  };
+  for (const step of steps) walk(step.name, []);
+}
+
+/** Refuses steps that cannot work, whatever jobs and schedules exist. */
+export function checkSteps(execution: Execution, steps: StepDraft[]): void {
+  if (steps.length === 0) throw badInput("steps", "a schedule needs at least one step.");
+  const names = new Set<string>();
+  for (const [at, step] of checkItems("steps", steps, LIMITS.steps).entries()) {
+    checkName(`steps[${at}].name`, step.name);
+    if ([SUCCESS, ERROR, SUSPEND].includes(step.name)) {
+      throw badInput(stepField(step, "name"), "is reserved for routing. Choose another name.");
+    }
+    if (names.has(step.name)) throw badInput(stepField(step, "name"), "is used twice. Give each step its own name.");
+    names.add(step.name);
+    checkSettings(step);
+  }
+  for (const step of steps) (execution === "SERIAL" ? checkChainLinks : checkGraphLinks)(step, names);
+  checkNoCycle(steps);
+}

@@ -1,0 +1,155 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { type ClientOptions, DEFAULT_TIMEOUT_SECONDS } from "../client/client";
+import type { Handler } from "./context";
+import type { JobSettings } from "./job-settings";
+import { findNonValue } from "./non-values";
+import { WORKER_NAMES } from "./protocol";
+import { milliseconds } from "../client/seconds";
+
+export interface JobDefinition<Payload = unknown> extends JobSettings {
+  /** May be left out when `handler` names one that another job or `handlers` gives. */
+  run?: Handler<Payload>;
+}
+
+export interface WorkerOptions<Payloads = Record<string, unknown>> extends ClientOptions {
+  /** The app's name. It is created if it is missing. */
+  app: string;
+  /** Jobs by name: each is created if it is missing, and served. */
+  jobs?: { [Name in keyof Payloads]: JobDefinition<Payloads[Name]> };
+  /** Code by handler name, for every job of the app that names it. These declare no job. */
+  handlers?: Record<string, Handler>;
+  /** The most handlers running at once. Default: 10. */
+  concurrency?: number;
+  /** Unique in the app among processes. Default: the host, the process id and a random suffix. */
+  instance?: string;
+  version?: string;
+  builtAt?: Date | string;
+  /** How long `start()` waits for a gateway to answer. Default: 30. */
+  connectSeconds?: number;
+  /** How long one claim waits for work. Default: 20. */
+  waitSeconds?: number;
+  /** The longest time between heartbeats, and so before a handler hears of a cancel. Default: 5. */
+  heartbeatSeconds?: number;
+  /** How long a stop lets running handlers finish. Default: 20. */
+  graceSeconds?: number;
+  /** Whether SIGTERM and SIGINT stop it. Default: true. */
+  handleSignals?: boolean;
+  /** Hears of the worker's own troubles, such as an outage; not of tasks that fail. Default: standard error. */
+  onError?: (error: Error) => void;
+}
+
+export type Settings = ReturnType<typeof readOptions>;
+
+const NAME = /^[\p{L}\p{M}\p{Nd}_.:-]{1,128}$/u;
+
+/** Each option, and its type where no closer check follows. */
+const TYPES: Record<keyof WorkerOptions, string | null> = {
+  url: null,
+  key: null,
+  app: null,
+  jobs: "object",
+  handlers: "object",
+  concurrency: "number",
+  instance: "string",
+  version: "string",
+  builtAt: null,
+  timeoutSeconds: "number",
+  connectSeconds: "number",
+  waitSeconds: "number",
+  heartbeatSeconds: "number",
+  graceSeconds: "number",
+  handleSignals: "boolean",
+  onError: "function",
+};
+
+function checkTypes(options: WorkerOptions): void {
+  if (typeof options !== "object" || options === null) throw new TypeError("options: are missing. Give an object.");
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(TYPES, name)) {
+      throw new TypeError(`${name}: is not an option. The options are ${Object.keys(TYPES).join(", ")}.`);
+    }
+    const wanted = TYPES[name as keyof WorkerOptions];
+    const given = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+    if (wanted === null || given === "undefined" || given === wanted) continue;
+    throw new TypeError(`${name}: is of type ${given}, but must be of type ${wanted}.`);
+  }
+  const fault = findNonValue(options);
+  if (fault) throw new TypeError(fault);
+}
+
+function declare([name, job]: [string, JobDefinition]) {
+  const fault = findNonValue(job);
+  if (fault) throw new TypeError(`jobs.${name}.${fault}`);
+  return { name, input: { ...job, run: undefined } };
+}
+
+function collectHandlers({ jobs = {}, handlers = {} }: WorkerOptions): Map<string, Handler> {
+  const found = new Map<string, Handler>();
+  const add = (field: string, name: string, run: Handler) => {
+    if (typeof run !== "function") throw new TypeError(`${field}: is not a function.`);
+    if (!NAME.test(name)) throw new TypeError(`${field}: a name takes 1 to 128 letters, digits and _ . : - only.`);
+    if ((found.get(name) ?? run) !== run) {
+      throw new TypeError(`${field}: the handler "${name}" already has other code. Give it once, or rename one.`);
+    }
+    found.set(name, run);
+  };
+  for (const [name, run] of Object.entries(handlers)) add(`handlers.${name}`, name, run);
+  for (const [name, job] of Object.entries(jobs)) {
+    if (job?.run !== undefined) add(`jobs.${name}.run`, job.handler ?? name, job.run);
+  }
+  for (const [name, job] of Object.entries(jobs)) {
+    if (typeof job === "object" && job !== null && found.has(job.handler ?? name)) continue;
+    throw new TypeError(`jobs.${name}: has no code. Give it { run }, or name a handler that this worker has.`);
+  }
+  if (found.size === 0) throw new TypeError("jobs: is empty, and so is handlers. Give the worker something to run.");
+  const count = Math.max(found.size, Object.keys(jobs).length);
+  if (count > WORKER_NAMES) {
+    throw new TypeError(`jobs: has ${count} jobs or handlers, over the ${WORKER_NAMES} of one worker. Start several.`);
+  }
+  return found;
+}
+
+function guarded(onError: (error: Error) => void): (error: Error) => void {
+  return (error) => {
+    try {
+      onError(error);
+    } catch (thrown) {
+      console.error("tickgate: onError threw", thrown);
+    }
+  };
+}
+
+/** Checks what can be checked without a gateway, and fills in the defaults. */
+export function readOptions(options: WorkerOptions) {
+  checkTypes(options);
+  const { app, jobs = {}, concurrency = 10, version, builtAt } = options;
+  if (typeof app !== "string" || app === "") throw new TypeError("app: is missing. Give the app's name.");
+  if (!Number.isSafeInteger(concurrency) || concurrency < 1) {
+    throw new TypeError(`concurrency: is ${concurrency}, but must be a whole number from 1 up.`);
+  }
+  const host = hostname();
+  const handlers = collectHandlers(options);
+  return {
+    concurrency,
+    handlers,
+    /** The API's WorkerInput. */
+    identity: {
+      app,
+      instance: options.instance ?? `${host}:${process.pid}:${randomBytes(3).toString("hex")}`,
+      host,
+      pid: process.pid,
+      version,
+      builtAt,
+      jobs: Object.entries(jobs).map(declare),
+    },
+    timeoutMs: milliseconds("timeoutSeconds", options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS),
+    connectMs: milliseconds("connectSeconds", options.connectSeconds ?? 30, 0),
+    waitMs: milliseconds("waitSeconds", options.waitSeconds ?? 20, 0, 50),
+    // Half of the 60 s after which a silent worker is offline.
+    heartbeatMs: milliseconds("heartbeatSeconds", options.heartbeatSeconds ?? 5, 0.001, 30),
+    graceMs: milliseconds("graceSeconds", options.graceSeconds ?? 20, 0),
+    handleSignals: options.handleSignals ?? true,
+    onError: guarded(options.onError ?? ((error) => console.error(`tickgate: ${error.message}`))),
+  };
+}

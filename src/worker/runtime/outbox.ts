@@ -1,0 +1,175 @@
+import { AttemptLog, type Line } from "./attempt-log";
+import { type Encoded, intoCalls, jsonList } from "./batches";
+import { type Connection, retryDelay } from "./connection";
+import type { Heartbeats } from "./heartbeats";
+import type { Lease } from "./lease";
+import { appendLogs, type ReportResult, reportTasks } from "./protocol";
+import { faultedReport, refusedReport, type Report } from "./report";
+import { hasCode, isFault, messageOf } from "../client/request-error";
+
+const WAITING_LOG_BYTES = 64 * 1024 * 1024;
+const FAULTS_BEFORE_STAND_IN = 6;
+
+/**
+ * Sends logs and reports, one call at a time: whatever gathers during a call makes the next batch, so nothing lingers.
+ * A task's logs and progress go before its report, which ends the lease that they need.
+ */
+export class Outbox {
+  private lines: Encoded[] = [];
+  private reports: Report[] = [];
+  private logBytes = 0;
+  private dropping = false;
+  private sending = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly heartbeats: Heartbeats,
+    private readonly onError: (error: Error) => void,
+    /** Called with reports that need no more sending, and with none when lines have gone or it falls idle. */
+    private readonly onSent: (reports: Report[]) => void,
+  ) {}
+
+  /** Whether so many log lines wait that no more tasks should start. */
+  get full(): boolean {
+    return this.logBytes > WAITING_LOG_BYTES;
+  }
+
+  get idle(): boolean {
+    return !this.sending;
+  }
+
+  log(lease: Lease, level: string, message: string): void {
+    lease.log ??= new AttemptLog({
+      hasRoom: () => this.hasRoomForLines(),
+      send: (line, sequence) => this.addLine(lease, line, sequence),
+    });
+    lease.log.write({ level, message, at: this.heartbeats.gatewayTime() });
+  }
+
+  report(report: Report): void {
+    this.reports.push(report);
+    this.wake();
+  }
+
+  private hasRoomForLines(): boolean {
+    if (!this.full) return true;
+    if (!this.dropping) this.giveUp("all but each task's last log lines", "over 64 MB of them are waiting.");
+    this.dropping = true;
+    return false;
+  }
+
+  private addLine({ token }: Lease, { level, message, at }: Line, sequence: number): void {
+    const json = JSON.stringify({ token, level, message, at: new Date(at), sequence });
+    const bytes = Buffer.byteLength(json);
+    this.logBytes += bytes;
+    this.lines.push({ json, bytes });
+    this.wake();
+  }
+
+  private wake(): void {
+    if (this.sending) return;
+    this.sending = true;
+    // Handlers that finish in this turn of the event loop share the call.
+    setImmediate(() => void this.drain());
+  }
+
+  private async drain(): Promise<void> {
+    while (this.lines.length > 0 || this.reports.length > 0) {
+      const { lines, reports } = this;
+      this.lines = [];
+      this.reports = [];
+      for (const call of intoCalls(lines)) await this.sendLines(call);
+      await this.sendProgress(reports);
+      for (const call of intoCalls(reports)) await this.sendReports(call);
+    }
+    this.sending = false;
+    this.onSent([]);
+  }
+
+  private async sendLines(lines: Encoded[], tries?: number): Promise<void> {
+    try {
+      await this.deliver(appendLogs(`{"entries":${jsonList(lines)}}`), tries);
+    } catch (error) {
+      // A proxy may allow less than the gateway does, and a fault may be one line's doing.
+      if ((hasCode(error, "LIMIT_EXCEEDED") || isFault(error)) && lines.length > 1)
+        return inHalves(lines, (half) => this.sendLines(half, 1));
+      this.giveUp(`${lines.length} log lines`, error);
+    }
+    for (const line of lines) this.logBytes -= line.bytes;
+    if (this.logBytes === 0) this.dropping = false;
+    this.onSent([]);
+  }
+
+  private async sendProgress(reports: Report[]): Promise<void> {
+    const leases = reports.filter(({ lease }) => lease.unsent).map(({ lease }) => lease);
+    if (leases.length === 0) return;
+    await this.connection
+      .persistUnlessFaulty(() => this.heartbeats.send(leases))
+      .catch((error) => this.giveUp("progress", error));
+  }
+
+  /** One report that is refused or failed on voids its whole call, so halving finds it and lets the others through. */
+  private async sendReports(reports: Report[]): Promise<void> {
+    try {
+      await this.submit(reports);
+    } catch (error) {
+      const refused = hasCode(error, "BAD_USER_INPUT", "LIMIT_EXCEEDED");
+      if (!refused && !isFault(error)) this.giveUp(`${reports.length} reports`, error);
+      else if (reports.length > 1) return inHalves(reports, (half) => this.sendReports(half));
+      else if (!refused) return this.afterFault(reports[0]!, error);
+      else
+        await this.submit([refusedReport(reports[0]!.lease, error.message)]).catch((cause) =>
+          this.giveUp("a report", cause),
+        );
+    }
+    this.onSent(reports);
+  }
+
+  /**
+   * The report waits out of line, and now and then a plain failure is tried in its place. A gateway that takes that one
+   * fails on this report's contents. One that does not fails on everything, and the report is kept as in an outage.
+   */
+  private async afterFault(report: Report, fault: unknown): Promise<void> {
+    const faults = (report.faults = (report.faults ?? 0) + 1);
+    if (faults === 1) this.connection.noteOutage(fault);
+    if (faults % FAULTS_BEFORE_STAND_IN === 0) {
+      const taken = await this.submit([faultedReport(report.lease, messageOf(fault))]).then(
+        () => true,
+        () => false,
+      );
+      if (taken) {
+        this.giveUp(`the report on ${report.lease.taskId}, and failed its attempt`, fault);
+        return this.onSent([report]);
+      }
+    }
+    setTimeout(() => this.report(report), retryDelay(faults)).unref();
+  }
+
+  private async submit(reports: Report[]): Promise<void> {
+    const body = reportTasks(`{"reports":${jsonList(reports)}}`);
+    const reply = await this.deliver<{ reportTasks: ReportResult[] }>(body, 1);
+    reply.reportTasks.forEach((result, index) => this.review(reports[index]!.lease, result));
+  }
+
+  private review({ taskId, job }: Lease, { status, message }: ReportResult): void {
+    if (status === "DUPLICATE" || (status === "ACCEPTED" && message === null)) return;
+    const why = message ?? "its lease had ended.";
+    this.onError(new Error(`The report on ${taskId} of job "${job}" was not taken as sent: ${why}`));
+  }
+
+  private deliver<Data>(body: string, tries?: number): Promise<Data> {
+    const { connection, heartbeats } = this;
+    const call = () => connection.send<Data>(body);
+    return connection.persistUnlessFaulty(() => connection.detectBlock(call, () => heartbeats.probe()), tries);
+  }
+
+  private giveUp(what: string, cause: unknown): void {
+    if (!this.connection.closed) this.onError(new Error(`Dropped ${what}: ${messageOf(cause)}`, { cause }));
+  }
+}
+
+async function inHalves<Item>(items: Item[], send: (half: Item[]) => Promise<void>): Promise<void> {
+  const middle = Math.floor(items.length / 2);
+  await send(items.slice(0, middle));
+  await send(items.slice(middle));
+}
