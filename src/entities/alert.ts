@@ -6,20 +6,43 @@ import { about, DateTime, nullable } from "./fields";
 import { Node } from "./node";
 
 @Entity("alerts")
-@ObjectType({ implements: Node, description: "Something that needs a person. The next success resolves it." })
+@ObjectType({
+  implements: Node,
+  simpleResolvers: true,
+  description: "Something that needs a person. The next success resolves it.",
+})
 export class Alert extends Node {
   get nodeKind() {
     return "alert" as const;
   }
 
-  @Column(INTEGER) appId = 0;
-  @Field(() => AlertKind) @Column(TEXT) kind: AlertKind = "TASK_FAILED";
-  @Field(() => String, about("Of the latest occurrence.")) @Column(TEXT) message = "";
-  @Column(TEXT) subjectId = "";
+  @Column(INTEGER)
+  appId = 0;
+
+  @Field(() => AlertKind)
+  @Column(TEXT)
+  kind: AlertKind = "TASK_FAILED";
+
+  @Field(() => String, about("Of the latest occurrence."))
+  @Column(TEXT)
+  message = "";
+
+  @Column(TEXT)
+  subjectId = "";
+
   /** While it is open: the id of its job, schedule, worker or app, which has one open alert of each kind at most. */
-  @Column(orNull(TEXT)) openFor: string | null = null;
-  @Field(() => Int, about("How often it has occurred while open.")) @Column({ ...INTEGER, name: "occurrences" }) count =
-    1;
-  @Field(() => DateTime) @Column(TIME) raisedAt = 0;
-  @Field(() => DateTime, nullable()) @Column(orNull(TIME)) resolvedAt: number | null = null;
+  @Column(orNull(TEXT))
+  openFor: string | null = null;
+
+  @Field(() => Int, about("How often it has occurred while open."))
+  @Column({ ...INTEGER, name: "occurrences" })
+  count = 1;
+
+  @Field(() => DateTime)
+  @Column(TIME)
+  raisedAt = 0;
+
+  @Field(() => DateTime, nullable())
+  @Column(orNull(TIME))
+  resolvedAt: number | null = null;
 }

@@ -5,12 +5,23 @@ import { Row } from "./node";
 /** One message on its way to one consumer. */
 @Entity("deliveries")
 export class Delivery extends Row {
-  @Column(INTEGER) messageId = 0;
-  @Column(INTEGER) topicId = 0;
+  @Column(INTEGER)
+  messageId = 0;
+
+  @Column(INTEGER)
+  topicId = 0;
+
   /** Zero while the topic has had no consumer. */
-  @Column(INTEGER) jobId = 0;
+  @Column(INTEGER)
+  jobId = 0;
+
   /** Zero while it waits. */
-  @Column(INTEGER) taskId = 0;
-  @Column(TIME) availableAt = 0;
-  @Column(INTEGER) bytes = 0;
+  @Column(INTEGER)
+  taskId = 0;
+
+  @Column(TIME)
+  availableAt = 0;
+
+  @Column(INTEGER)
+  bytes = 0;
 }

@@ -6,9 +6,18 @@ import { Row } from "./node";
 @Entity("event_batches")
 export class EventBatch extends Row {
   /** The number of its last event. Null between its commit and its numbering. */
-  @Column(orNull(INTEGER)) lastEvent: number | null = null;
-  @Column(INTEGER) size = 0;
-  @Column(TIME) at = 0;
-  @Column(INTEGER) gatewayId = 0;
-  @Column(TEXT) body = "";
+  @Column(orNull(INTEGER))
+  lastEvent: number | null = null;
+
+  @Column(INTEGER)
+  size = 0;
+
+  @Column(TIME)
+  at = 0;
+
+  @Column(INTEGER)
+  gatewayId = 0;
+
+  @Column(TEXT)
+  body = "";
 }

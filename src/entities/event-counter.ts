@@ -5,5 +5,6 @@ import { Row } from "./node";
 /** One row: the number of the newest event. Whoever numbers events holds its lock. */
 @Entity("event_counter")
 export class EventCounter extends Row {
-  @Column(INTEGER) lastEvent = 0;
+  @Column(INTEGER)
+  lastEvent = 0;
 }

@@ -1,15 +1,28 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
 import { BOOLEAN, TEXT, TIME } from "./columns";
-import { about, DateTime } from "./fields";
+import { DateTime } from "./fields";
 import { Row } from "./node";
 
 @Entity("gateways")
-@ObjectType(about("A server process that uses, or lately used, this database."))
+@ObjectType({ simpleResolvers: true, description: "A server process that uses, or lately used, this database." })
 export class Gateway extends Row {
-  @Field(() => String) @Column(TEXT) name = "";
-  @Field(() => String) @Column(TEXT) version = "";
-  @Field(() => DateTime) @Column(TIME) startedAt = 0;
-  @Field(() => DateTime) @Column(TIME) heartbeatAt = 0;
-  @Column(BOOLEAN) stopped = false;
+  @Field(() => String)
+  @Column(TEXT)
+  name = "";
+
+  @Field(() => String)
+  @Column(TEXT)
+  version = "";
+
+  @Field(() => DateTime)
+  @Column(TIME)
+  startedAt = 0;
+
+  @Field(() => DateTime)
+  @Column(TIME)
+  heartbeatAt = 0;
+
+  @Column(BOOLEAN)
+  stopped = false;
 }

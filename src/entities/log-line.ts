@@ -3,20 +3,37 @@ import { Column, Entity } from "typeorm";
 import { LogLevel } from "../rules/states/enums";
 import { formatId } from "../rules/input/ids";
 import { INTEGER, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, nullable } from "./fields";
+import { DateTime, nullable } from "./fields";
 import { Row } from "./node";
 
 @Entity("log_lines")
-@ObjectType(about("A line that a handler wrote during an attempt."))
+@ObjectType({ simpleResolvers: true, description: "A line that a handler wrote during an attempt." })
 export class LogLine extends Row {
-  @Column(INTEGER) taskId = 0;
-  @Column(orNull(INTEGER)) runId: number | null = null;
-  @Field(() => DateTime) @Column(TIME) at = 0;
-  @Field(() => LogLevel) @Column(TEXT) level: LogLevel = "INFO";
-  @Field(() => String) @Column(TEXT) message = "";
-  @Field(() => Int, nullable("The attempt's number.")) @Column(INTEGER) attempt = 0;
-  @Field(() => String, nullable("In a run: the step that its task carries out.")) @Column(orNull(TEXT)) step:
-    string | null = null;
+  @Column(INTEGER)
+  taskId = 0;
+
+  @Column(orNull(INTEGER))
+  runId: number | null = null;
+
+  @Field(() => DateTime)
+  @Column(TIME)
+  at = 0;
+
+  @Field(() => LogLevel)
+  @Column(TEXT)
+  level: LogLevel = "INFO";
+
+  @Field(() => String)
+  @Column(TEXT)
+  message = "";
+
+  @Field(() => Int, nullable("The attempt's number."))
+  @Column(INTEGER)
+  attempt = 0;
+
+  @Field(() => String, nullable("In a run: the step that its task carries out."))
+  @Column(orNull(TEXT))
+  step: string | null = null;
 
   @Field(() => ID, { name: "id" })
   get lineId(): string {

@@ -5,7 +5,8 @@ import { INTEGER, orNull, TEXT, TIME } from "./columns";
 import { about, DateTime, nullable } from "./fields";
 
 export abstract class Row {
-  @PrimaryGeneratedColumn({ type: "integer" }) id!: number;
+  @PrimaryGeneratedColumn({ type: "integer" })
+  id!: number;
 }
 
 @InterfaceType({
@@ -21,24 +22,38 @@ export abstract class Node extends Row {
   }
 }
 
-@ObjectType(about("When something was done, by whom and from where."))
+@ObjectType({ simpleResolvers: true, description: "When something was done, by whom and from where." })
 export class Stamp {
-  @Field(() => DateTime) at!: number;
-  @Field(() => String, nullable("The key's name. Null when the gateway did it by itself.")) by!: string | null;
-  @Field(() => ID, nullable()) keyId!: string | null;
-  @Field(() => String, nullable()) ip!: string | null;
+  @Field(() => DateTime)
+  at!: number;
+
+  @Field(() => String, nullable("The key's name. Null when the gateway did it by itself."))
+  by!: string | null;
+
+  @Field(() => ID, nullable())
+  keyId!: string | null;
+
+  @Field(() => String, nullable())
+  ip!: string | null;
 }
 
 export function stamp(at: number, by: string | null, keyId: number | null, ip: string | null): Stamp {
   return { at, by, keyId: keyId === null ? null : formatId("key", keyId), ip };
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export abstract class CreatedNode extends Node {
-  @Column(TIME) createdAt = 0;
-  @Column(orNull(TEXT)) createdBy: string | null = null;
-  @Column(orNull(INTEGER)) createdKeyId: number | null = null;
-  @Column(orNull(TEXT)) createdIp: string | null = null;
+  @Column(TIME)
+  createdAt = 0;
+
+  @Column(orNull(TEXT))
+  createdBy: string | null = null;
+
+  @Column(orNull(INTEGER))
+  createdKeyId: number | null = null;
+
+  @Column(orNull(TEXT))
+  createdIp: string | null = null;
 
   @Field(() => Stamp)
   get created(): Stamp {
@@ -47,22 +62,43 @@ export abstract class CreatedNode extends Node {
 }
 
 /** What people define and name: apps, jobs and schedules. */
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export abstract class Definition extends CreatedNode {
-  @Field(() => String, about("The lasting key. It never changes.")) @Column(TEXT) name = "";
-  @Field(() => String, nullable("A label that may change.")) @Column(orNull(TEXT)) displayName: string | null = null;
-  @Field(() => String, nullable()) @Column(orNull(TEXT)) description: string | null = null;
+  @Field(() => String, about("The lasting key. It never changes."))
+  @Column(TEXT)
+  name = "";
+
+  @Field(() => String, nullable("A label that may change."))
+  @Column(orNull(TEXT))
+  displayName: string | null = null;
+
+  @Field(() => String, nullable())
+  @Column(orNull(TEXT))
+  description: string | null = null;
+
   @Field(() => Int, about("Counts edits. Pass it as ifRevision to refuse an edit over someone else's."))
   @Column(INTEGER)
   revision = 1;
-  @Field(() => DateTime, nullable("Set on one that only history still refers to.")) @Column(orNull(TIME)) deletedAt:
-    number | null = null;
+
+  @Field(() => DateTime, nullable("Set on one that only history still refers to."))
+  @Column(orNull(TIME))
+  deletedAt: number | null = null;
+
   /** Zero while it lives and its own id once deleted, which frees its name in the unique index. */
-  @Column(INTEGER) tombstone = 0;
-  @Column(TIME) updatedAt = 0;
-  @Column(orNull(TEXT)) updatedBy: string | null = null;
-  @Column(orNull(INTEGER)) updatedKeyId: number | null = null;
-  @Column(orNull(TEXT)) updatedIp: string | null = null;
+  @Column(INTEGER)
+  tombstone = 0;
+
+  @Column(TIME)
+  updatedAt = 0;
+
+  @Column(orNull(TEXT))
+  updatedBy: string | null = null;
+
+  @Column(orNull(INTEGER))
+  updatedKeyId: number | null = null;
+
+  @Column(orNull(TEXT))
+  updatedIp: string | null = null;
 
   @Field(() => Stamp, about("The last edit."))
   get updated(): Stamp {

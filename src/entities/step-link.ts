@@ -5,7 +5,12 @@ import { Row } from "./node";
 /** A job or a child schedule that a living schedule's current steps refer to. */
 @Entity("step_links")
 export class StepLink extends Row {
-  @Column(INTEGER) scheduleId = 0;
-  @Column(orNull(INTEGER)) jobId: number | null = null;
-  @Column(orNull(INTEGER)) childId: number | null = null;
+  @Column(INTEGER)
+  scheduleId = 0;
+
+  @Column(orNull(INTEGER))
+  jobId: number | null = null;
+
+  @Column(orNull(INTEGER))
+  childId: number | null = null;
 }

@@ -4,16 +4,28 @@ import { INTEGER, orNull, TEXT } from "./columns";
 import { Node } from "./node";
 
 @Entity("topics")
-@ObjectType({ implements: Node, description: "A named stream of messages. Every MESSAGE job on it gets each one." })
+@ObjectType({
+  implements: Node,
+  simpleResolvers: true,
+  description: "A named stream of messages. Every MESSAGE job on it gets each one.",
+})
 export class Topic extends Node {
   get nodeKind() {
     return "topic" as const;
   }
 
-  @Column(INTEGER) appId = 0;
-  @Field(() => String) @Column(TEXT) name = "";
+  @Column(INTEGER)
+  appId = 0;
+
+  @Field(() => String)
+  @Column(TEXT)
+  name = "";
+
   /** The consumer that is still being given the messages that had waited for one. */
-  @Column(orNull(INTEGER)) heirId: number | null = null;
+  @Column(orNull(INTEGER))
+  heirId: number | null = null;
+
   /** The id of the last of those messages that it has been given. */
-  @Column(orNull(INTEGER)) adoptedThrough: number | null = null;
+  @Column(orNull(INTEGER))
+  adoptedThrough: number | null = null;
 }

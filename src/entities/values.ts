@@ -1,30 +1,56 @@
 import { Field, Float, ObjectType } from "type-graphql";
 import { about, nullable, SafeInt } from "./fields";
 
-@ObjectType(about("An error, as a worker or the gateway told it."))
+@ObjectType({ simpleResolvers: true, description: "An error, as a worker or the gateway told it." })
 export class Failure {
-  @Field(() => String, nullable("The worker's own word, or the gateway's, such as LOST or TIMED_OUT.")) code!:
-    string | null;
-  @Field(() => String) message!: string;
-  @Field(() => String, nullable()) stack!: string | null;
+  @Field(() => String, nullable("The worker's own word, or the gateway's, such as LOST or TIMED_OUT."))
+  code!: string | null;
+
+  @Field(() => String)
+  message!: string;
+
+  @Field(() => String, nullable())
+  stack!: string | null;
 }
 
-@ObjectType(about("What the ended attempts add up to."))
+@ObjectType({ simpleResolvers: true, description: "What the ended attempts add up to." })
 export class WorkStats {
-  @Field(() => SafeInt) attempts!: number;
-  @Field(() => SafeInt, about("Attempts that failed, timed out or were lost.")) errors!: number;
-  @Field(() => SafeInt, about("The rows, messages or other items that they dealt with.")) itemsTotal!: number;
-  @Field(() => SafeInt) itemsSucceeded!: number;
-  @Field(() => Float, about("The sum of the attempts' durations.")) busySeconds!: number;
-  @Field(() => Float, nullable("itemsTotal over busySeconds.")) itemsPerSecond!: number | null;
+  @Field(() => SafeInt)
+  attempts!: number;
+
+  @Field(() => SafeInt, about("Attempts that failed, timed out or were lost."))
+  errors!: number;
+
+  @Field(() => SafeInt, about("The rows, messages or other items that they dealt with."))
+  itemsTotal!: number;
+
+  @Field(() => SafeInt)
+  itemsSucceeded!: number;
+
+  @Field(() => Float, about("The sum of the attempts' durations."))
+  busySeconds!: number;
+
+  @Field(() => Float, nullable("itemsTotal over busySeconds."))
+  itemsPerSecond!: number | null;
 }
 
-@ObjectType(about("How many of the tasks kept are in each state."))
+@ObjectType({ simpleResolvers: true, description: "How many of the tasks kept are in each state." })
 export class TaskCounts {
-  @Field(() => SafeInt) pending!: number;
-  @Field(() => SafeInt) running!: number;
-  @Field(() => SafeInt) succeeded!: number;
-  @Field(() => SafeInt) failed!: number;
-  @Field(() => SafeInt) cancelled!: number;
-  @Field(() => SafeInt) expired!: number;
+  @Field(() => SafeInt)
+  pending!: number;
+
+  @Field(() => SafeInt)
+  running!: number;
+
+  @Field(() => SafeInt)
+  succeeded!: number;
+
+  @Field(() => SafeInt)
+  failed!: number;
+
+  @Field(() => SafeInt)
+  cancelled!: number;
+
+  @Field(() => SafeInt)
+  expired!: number;
 }

@@ -9,15 +9,34 @@ import { Row } from "./node";
  */
 @Entity("visits")
 export class Visit extends Row {
-  @Column(INTEGER) runId = 0;
-  @Column(TEXT) step = "";
-  @Column(TEXT) state: StepState = "ACTIVE";
-  @Column(orNull(INTEGER)) taskId: number | null = null;
-  @Column(orNull(INTEGER)) childRunId: number | null = null;
-  @Column(orNull(TEXT)) nextStep: string | null = null;
-  @Column(BOOLEAN) isEnd = false;
+  @Column(INTEGER)
+  runId = 0;
+
+  @Column(TEXT)
+  step = "";
+
+  @Column(TEXT)
+  state: StepState = "ACTIVE";
+
+  @Column(orNull(INTEGER))
+  taskId: number | null = null;
+
+  @Column(orNull(INTEGER))
+  childRunId: number | null = null;
+
+  @Column(orNull(TEXT))
+  nextStep: string | null = null;
+
+  @Column(BOOLEAN)
+  isEnd = false;
+
   /** The run's finishCount when it began: the visits finished by then are its inputs. */
-  @Column(INTEGER) finishedBefore = 0;
-  @Column(orNull(INTEGER)) finishNumber: number | null = null;
-  @Column(INTEGER) outputBytes = 0;
+  @Column(INTEGER)
+  finishedBefore = 0;
+
+  @Column(orNull(INTEGER))
+  finishNumber: number | null = null;
+
+  @Column(INTEGER)
+  outputBytes = 0;
 }
