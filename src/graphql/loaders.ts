@@ -1,14 +1,12 @@
 import DataLoader from "dataloader";
+import type { Batch } from "../database/queries/relations";
 import type { Reader } from "../database/session";
 import type { EntityClass, Property } from "../database/table";
 import { readTallies } from "../engine/counts/tallies";
 import type { Row, Tally, TallySubject } from "../entities";
 import { Unread } from "../entities/large-columns";
-import { byId, distinct, groupBy } from "../rules/values/lists";
 import { notFound } from "../rules/input/refusal";
-
-/** Reads for many keys at once. A key with no entry loads as undefined. */
-export type Batch<Key, Value> = (reader: Reader, keys: readonly Key[]) => Promise<ReadonlyMap<Key, Value>>;
+import { byId, distinct, groupBy } from "../rules/values/lists";
 
 /** Columns to read into a row. */
 interface Gap {

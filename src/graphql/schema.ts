@@ -3,18 +3,11 @@ import { lexicographicSortSchema, printSchema, type GraphQLSchema } from "graphq
 import { buildSchemaSync, type PubSub } from "type-graphql";
 import { checkRole } from "./auth";
 import { withLeanResolvers } from "./lean-resolvers";
-import * as access from "./resolvers/access";
-import * as alerts from "./resolvers/alerts";
 import { ApplyResolver } from "./resolvers/apply";
 import { AppResolver } from "./resolvers/apps";
-import * as jobs from "./resolvers/jobs";
 import { LARGE_FIELD_RESOLVERS } from "./resolvers/large-fields";
-import { NextSchedulesResolver } from "./resolvers/next-schedules";
 import { NodeResolver } from "./resolvers/node";
-import * as runs from "./resolvers/runs";
 import { ScheduleResolver, ScheduleRootResolver, StepResolver } from "./resolvers/schedules";
-import * as tasks from "./resolvers/tasks";
-import * as topics from "./resolvers/topics";
 import { DataWindowResolver, JobWindowsResolver } from "./resolvers/windows";
 import { WorkerResolver } from "./resolvers/workers";
 import {
@@ -25,6 +18,12 @@ import {
   TopicEventResolver,
 } from "./subscriptions/events";
 import { SubscriptionResolver } from "./subscriptions/resolver";
+import * as access from "./resolvers/access";
+import * as alerts from "./resolvers/alerts";
+import * as jobs from "./resolvers/jobs";
+import * as runs from "./resolvers/runs";
+import * as tasks from "./resolvers/tasks";
+import * as topics from "./resolvers/topics";
 
 let schema: GraphQLSchema | undefined;
 
@@ -40,7 +39,6 @@ export function tickgateSchema(): GraphQLSchema {
         ScheduleRootResolver,
         ScheduleResolver,
         StepResolver,
-        NextSchedulesResolver,
         JobWindowsResolver,
         DataWindowResolver,
         SubscriptionResolver,

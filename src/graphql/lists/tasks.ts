@@ -1,38 +1,33 @@
-import { all, sql, type Condition } from "../../database/sql";
+import { attemptList } from "../../database/queries/lists/attempts";
+import type { List } from "../../database/queries/lists/keyset";
+import { taskConditions, taskList, type TaskCriteria } from "../../database/queries/lists/tasks";
+import { findAppId } from "../../engine/access/lookup";
 import { COUNT_OF } from "../../engine/counts/count-changes";
 import { readTallies } from "../../engine/counts/tallies";
 import type { Selection } from "../../engine/tasks/bulk";
-import { findAppId } from "../../engine/access/lookup";
-import { Attempt, Backfill, Task, type Tally } from "../../entities";
-import { TaskState } from "../../rules/states/enums";
+import { Backfill, Job, type Attempt, type Tally, type Task } from "../../entities";
 import { parseId, parseOptionalId } from "../../rules/input/ids";
-import { distinct } from "../../rules/values/lists";
 import { badInput, notFound, quote } from "../../rules/input/refusal";
+import { TaskState } from "../../rules/states/enums";
+import { distinct } from "../../rules/values/lists";
 import type { Context } from "../context";
 import type { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
+import type { Page, PageArgs } from "../paging/connection";
 import { decodeCursor } from "../paging/cursors";
-import type { List, Scan } from "../paging/keyset";
-import { appsInScope, equals, inApps, jobsInScope, MOST_SCANS, oneOf, within } from "./scope";
+import { keysetPage } from "../paging/keyset";
+import { allIds, appsInScope, jobsInScope } from "./scope";
 
 const statesOf = (states: TaskState[] | null | undefined) => distinct(states ?? Object.values(TaskState));
 const countIn = (tally: Tally, states: TaskState[]) => states.reduce((sum, state) => sum + tally[COUNT_OF[state]], 0);
 
-function scanOf(jobId: number, state: TaskState, conditions: Condition[] = []): Scan {
-  return { index: "tasks_by_state", where: [sql`job_id = ${jobId} AND state = ${state}`, ...conditions] };
-}
-
-export function tasksOfJob({ loaders }: Context, jobId: number, given: TaskState[] | null | undefined): List<Task> {
+export function tasksOfJob(context: Context, page: PageArgs, jobId: number, given: TaskState[] | null): Page<Task> {
   const states = statesOf(given);
-  const count = async () => countIn(await loaders.tally("JOB", jobId), states);
-  return { entity: Task, order: "newest", scans: states.map((state) => scanOf(jobId, state)), count };
+  const list = taskList({ groups: states.map((state) => ({ jobId, state })) });
+  return keysetPage(context, page, list, async () => countIn(await context.loaders.tally("JOB", jobId), states));
 }
 
-function conditionsOf(filter: TaskFilter): Condition[] {
-  return [
-    equals("backfill_id", parseOptionalId("backfill", filter.backfillId, "filter.backfillId")),
-    ...within("created_at", filter.since, filter.until),
-    ...within("data_time", filter.dataFrom, filter.dataTo),
-  ].filter(Boolean);
+function criteriaOf({ backfillId, since, until, dataFrom, dataTo }: TaskFilter): TaskCriteria {
+  return { backfillId: parseOptionalId("backfill", backfillId, "filter.backfillId"), since, until, dataFrom, dataTo };
 }
 
 /** A backfill's tasks are found through its job. */
@@ -43,80 +38,35 @@ async function jobsOf(context: Context, filter: TaskFilter): Promise<number[] | 
   return backfill && (jobIds?.includes(backfill.jobId) ?? true) ? [backfill.jobId] : [];
 }
 
-export async function filteredTasks(context: Context, filter: TaskFilter): Promise<List<Task>> {
-  const conditions = conditionsOf(filter);
+export async function filteredTasks(context: Context, page: PageArgs, filter: TaskFilter): Promise<Page<Task>> {
+  const criteria = criteriaOf(filter);
   const runId = parseOptionalId("run", filter.runId, "filter.runId");
   const jobIds = await jobsOf(context, filter);
-  const where = [
-    jobIds && sql`job_id IN ${jobIds}`,
-    oneOf("state", filter.states),
-    equals("task_key", filter.key),
-    ...conditions,
-  ];
-  const list = { entity: Task, order: "newest" } as const;
-  if (runId !== null) {
-    return {
-      ...list,
-      scans: [{ index: "PRIMARY", where: [sql`id IN (SELECT task_id FROM visits WHERE run_id = ${runId})`, ...where] }],
-    };
-  }
-  if (filter.key != null) return { ...list, scans: [{ index: "tasks_by_key", where }] };
+  const scope = { jobIds, runId, states: filter.states, key: filter.key };
+  if (runId !== null || filter.key != null) return keysetPage(context, page, taskList(scope, criteria));
 
+  // The jobs' tallies say where there are tasks to look for, and how many.
   const states = statesOf(filter.states);
   const readAll = async () => [
-    ...(
-      await readTallies(context.reader, "JOB", jobIds ?? (await context.reader.values(sql`SELECT id FROM jobs`)))
-    ).values(),
+    ...(await readTallies(context.reader, "JOB", jobIds ?? (await allIds(context, Job)))).values(),
   ];
   const tallies = jobIds === null && filter.states == null ? null : await readAll();
-  const merged = tallies?.flatMap((tally) =>
-    states.filter((state) => countIn(tally, [state]) > 0).map((state) => scanOf(tally.subjectId, state, conditions)),
+  const groups = tallies?.flatMap((tally) =>
+    states.filter((state) => countIn(tally, [state]) > 0).map((state) => ({ jobId: tally.subjectId, state })),
   );
   const count = async () => (tallies ?? (await readAll())).reduce((sum, tally) => sum + countIn(tally, states), 0);
-  const scans = merged && merged.length <= MOST_SCANS ? merged : [{ index: "PRIMARY", where }];
-  return { ...list, scans, count: conditions.length === 0 ? count : undefined };
+  const narrowed = Object.values(criteria).some((value) => value != null);
+  return keysetPage(context, page, taskList({ ...scope, groups }, criteria), narrowed ? undefined : count);
 }
 
 export async function filteredAttempts(context: Context, filter: AttemptFilter): Promise<List<Attempt>> {
-  const taskId = parseOptionalId("task", filter.taskId, "filter.taskId");
-  const workerId = parseOptionalId("worker", filter.workerId, "filter.workerId");
-  const jobIds = await jobsInScope(context, filter);
-  const rest = [
-    equals("task_id", taskId),
-    equals("worker_id", workerId),
-    oneOf("outcome", filter.outcomes),
-    equals("error_code", filter.errorCode),
-    ...within("started_at", filter.since, filter.until),
-  ];
-  const where = [
-    filter.job == null ? inApps(await appsInScope(context, filter.app)) : sql`job_id IN ${jobIds ?? []}`,
-    ...rest,
-  ];
-  const list = (scans: Scan[]): List<Attempt> => ({ entity: Attempt, order: "newest", scans });
-
-  if (taskId !== null) return list([{ index: "attempts_by_task", where }]);
-  // Successes are most of history, and only errors have a code: without them, the outcome narrows best.
-  const outcomes = filter.outcomes ?? (filter.errorCode == null ? null : ["FAILED", "TIMED_OUT", "LOST"]);
-  if (outcomes && !outcomes.includes("SUCCEEDED")) {
-    const wanted = distinct(outcomes);
-    if (jobIds && jobIds.length * wanted.length <= MOST_SCANS) {
-      const scanOfJob = (id: number, outcome: string): Scan => ({
-        index: "attempts_unsuccessful",
-        where: [sql`unsuccessful_job_id = ${id} AND outcome = ${outcome}`, ...rest],
-      });
-      return list(jobIds.flatMap((id) => wanted.map((outcome) => scanOfJob(id, outcome))));
-    }
-    return list(
-      wanted.map((outcome) => ({
-        index: "attempts_by_outcome",
-        where: [sql`outcome = ${outcome} AND claim_key = ''`, all(where)],
-      })),
-    );
-  }
-  if (workerId !== null) return list([{ index: "attempts_by_worker", where }]);
-  if (jobIds && jobIds.length <= MOST_SCANS)
-    return list(jobIds.map((id) => ({ index: "attempts_by_job", where: [sql`job_id = ${id}`, ...rest] })));
-  return list([{ index: "PRIMARY", where }]);
+  return attemptList({
+    ...filter,
+    taskId: parseOptionalId("task", filter.taskId, "filter.taskId"),
+    workerId: parseOptionalId("worker", filter.workerId, "filter.workerId"),
+    jobIds: await jobsInScope(context, filter),
+    appIds: filter.job == null ? await appsInScope(context, filter.app) : null,
+  });
 }
 
 export interface BulkArgs {
@@ -138,7 +88,7 @@ export async function selectionOf(context: Context, { ids, filter, after }: Bulk
   return {
     jobIds,
     states: distinct(filter.states),
-    conditions: conditionsOf(filter),
+    conditions: taskConditions(criteriaOf(filter)),
     after: decodeCursor(BULK_LIST, "after", after)?.id ?? 0,
   };
 }

@@ -1,10 +1,5 @@
+import type { Place } from "../../database/queries/lists/keyset";
 import { badInput, quote } from "../../rules/input/refusal";
-
-/** A row's place in a list: its name, where the list is by name, and then its id. */
-export interface Place {
-  id: number;
-  name: string;
-}
 
 export function encodeCursor(list: string, { id, name }: Place): string {
   return Buffer.from(`${list}:${id}:${name}`).toString("base64url");

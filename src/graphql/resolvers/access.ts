@@ -1,15 +1,16 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from "type-graphql";
-import { sql } from "../../database/sql";
+import { auditList } from "../../database/queries/lists/by-age";
+import { keyList } from "../../database/queries/lists/by-name";
 import { createApiKey, revokeApiKey } from "../../engine/access/keys";
 import { isOnline } from "../../engine/gateways";
 import { ApiKey, App, AuditEntry, Gateway } from "../../entities";
 import { about, nullable } from "../../entities/fields";
-import { Role } from "../../rules/states/enums";
 import { parseId } from "../../rules/input/ids";
+import { Role } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { ApiKeyInput } from "../inputs/definitions";
 import { AuditFilter } from "../inputs/filters";
-import { appsInScope, equals, inApps, within } from "../lists/scope";
+import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
 import { NewApiKey } from "../results";
@@ -29,7 +30,7 @@ export class KeyResolver {
   @Authorized(Role.ADMIN)
   @Query(() => ApiKeyConnection, about("By name, revoked ones included."))
   apiKeys(@Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, { entity: ApiKey, order: { by: "name" }, scans: [{ where: [] }] });
+    return keysetPage(context, page, keyList());
   }
 
   @Authorized(Role.ADMIN)
@@ -54,14 +55,8 @@ export class AuditResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    const where = [
-      inApps(await appsInScope(context, filter?.app)),
-      context.caller.key.role !== "ADMIN" && sql`action NOT IN ${KEY_ACTIONS}`,
-      equals("action", filter?.action),
-      equals("success", filter?.success),
-      ...within("created_at", filter?.since, filter?.until),
-    ];
-    return keysetPage(context, page, { entity: AuditEntry, order: "newest", scans: [{ where }] });
+    const hidden = context.caller.key.role === "ADMIN" ? null : KEY_ACTIONS;
+    return keysetPage(context, page, auditList(await appsInScope(context, filter?.app), hidden, filter ?? {}));
   }
 
   @FieldResolver(() => App, nullable())

@@ -1,14 +1,14 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Mutation, Query, Resolver, Root } from "type-graphql";
-import { raw } from "../../database/sql";
+import { alertList } from "../../database/queries/lists/by-age";
 import { createWebhook, deleteWebhook, updateWebhook } from "../../engine/alerts/webhooks";
 import { Alert, App, Node, Webhook } from "../../entities";
 import { about, nullable } from "../../entities/fields";
-import { Role } from "../../rules/states/enums";
 import { parseId, parseNodeId } from "../../rules/input/ids";
+import { Role } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { WebhookInput } from "../inputs/definitions";
 import { AlertFilter } from "../inputs/filters";
-import { appsInScope, inApps, oneOf } from "../lists/scope";
+import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
 import { NewWebhook } from "../results";
@@ -26,9 +26,7 @@ export class AlertResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    const open = filter?.open != null && raw(filter.open ? "resolved_at IS NULL" : "resolved_at IS NOT NULL");
-    const where = [inApps(await appsInScope(context, filter?.app)), oneOf("kind", filter?.kinds), open];
-    return keysetPage(context, page, { entity: Alert, order: "newest", scans: [{ where }] });
+    return keysetPage(context, page, alertList(await appsInScope(context, filter?.app), filter ?? {}));
   }
 
   @FieldResolver(() => App)

@@ -1,18 +1,6 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
-import { sql } from "../../database/sql";
-import { visible } from "../../engine/access/lookup";
-import { createApp, deleteApp, updateApp } from "../../engine/apps/apps";
-import { rewindApp } from "../../engine/clock/rewind";
-import { LIVING } from "../../engine/definitions/definitions";
-import { App, Job, Schedule, Topic, Webhook, Worker } from "../../entities";
-import { about, nullable, SafeInt } from "../../entities/fields";
-import { Role } from "../../rules/states/enums";
-import { parseId } from "../../rules/input/ids";
-import type { Context } from "../context";
-import { AppInput } from "../inputs/definitions";
-import { equals } from "../lists/scope";
-import { connectionOf, PageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
+import { IsNull, Not } from "typeorm";
+import { appList, jobList, scheduleList, topicList, workerList } from "../../database/queries/lists/by-name";
 import {
   categoriesOfApp,
   jobByName,
@@ -22,7 +10,20 @@ import {
   scheduleByName,
   topicByName,
   webhooksOfApp,
-} from "../relations";
+} from "../../database/queries/relations";
+import { visible } from "../../engine/access/lookup";
+import { createApp, deleteApp, updateApp } from "../../engine/apps/apps";
+import { rewindApp } from "../../engine/clock/rewind";
+import { App, Job, Schedule, Topic, Webhook, Worker } from "../../entities";
+import { about, nullable, SafeInt } from "../../entities/fields";
+import { checkCount } from "../../rules/input/checks";
+import { parseId } from "../../rules/input/ids";
+import { Role } from "../../rules/states/enums";
+import { idsOf } from "../../rules/values/lists";
+import type { Context } from "../context";
+import { AppInput } from "../inputs/definitions";
+import { connectionOf, PageArgs } from "../paging/connection";
+import { keysetPage } from "../paging/keyset";
 import { Category } from "../results";
 import { IdArg, LookupArg, NameArg, RevisionArg } from "./args";
 
@@ -43,12 +44,7 @@ export class AppResolver {
   @Authorized(Role.VIEWER)
   @Query(() => AppConnection, about("The apps that the key covers, by name."))
   apps(@Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    const { appIds } = context.caller.key;
-    return keysetPage(context, page, {
-      entity: App,
-      order: { by: "name" },
-      scans: [{ where: [LIVING, appIds && sql`id IN ${appIds}`] }],
-    });
+    return keysetPage(context, page, appList(context.caller.key.appIds));
   }
 
   @Authorized(Role.ADMIN)
@@ -114,29 +110,32 @@ export class AppResolver {
 
   @FieldResolver(() => JobConnection, about("By name."))
   jobs(@Root() app: App, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, {
-      entity: Job,
-      order: { by: "name" },
-      scans: [{ where: [equals("app_id", app.id), LIVING] }],
-    });
+    return keysetPage(context, page, jobList([app.id]));
   }
 
   @FieldResolver(() => ScheduleConnection, about("By name."))
   schedules(@Root() app: App, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, {
-      entity: Schedule,
-      order: { by: "name" },
-      scans: [{ where: [equals("app_id", app.id), LIVING] }],
+    return keysetPage(context, page, scheduleList([app.id]));
+  }
+
+  @FieldResolver(() => [Schedule], about("Its schedules that have a nextRunAt, the soonest first."))
+  async nextSchedules(
+    @Root() app: App,
+    @Arg("count", () => Int, nullable("How many: 10 unless given, 1,000 at most.")) count: number | null,
+    @Ctx() { reader, loaders }: Context,
+  ) {
+    const next = await reader.find(Schedule, {
+      select: { id: true },
+      where: { appId: app.id, tombstone: 0, dueAt: Not(IsNull()) },
+      order: { nextSlot: "ASC", id: "ASC" },
+      take: checkCount("count", count ?? 10),
     });
+    return loaders.findAll(Schedule, idsOf(next));
   }
 
   @FieldResolver(() => TopicConnection, about("By name."))
   topics(@Root() app: App, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, {
-      entity: Topic,
-      order: { by: "name" },
-      scans: [{ where: [equals("app_id", app.id)] }],
-    });
+    return keysetPage(context, page, topicList(app.id));
   }
 
   @FieldResolver(() => WorkerConnection, about("By instance name."))
@@ -146,11 +145,7 @@ export class AppResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    return keysetPage(context, page, {
-      entity: Worker,
-      order: { by: "instance" },
-      scans: [{ where: [equals("app_id", app.id), equals("online", online)] }],
-    });
+    return keysetPage(context, page, workerList(app.id, online));
   }
 
   @Authorized(Role.OPERATOR)

@@ -1,8 +1,9 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { backfillList } from "../../database/queries/lists/by-age";
+import { jobList } from "../../database/queries/lists/by-name";
 import { sql } from "../../database/sql";
 import { statsOf } from "../../engine/counts/tallies";
 import { readTimeline } from "../../engine/counts/timeline";
-import { LIVING } from "../../engine/definitions/definitions";
 import { backfillJob, cancelBackfill } from "../../engine/jobs/backfills";
 import { moveJobCursor, resetJobStats, resumeJob } from "../../engine/jobs/control";
 import { createJob, deleteJob, updateJob } from "../../engine/jobs/define";
@@ -10,12 +11,12 @@ import { readWatermarks } from "../../engine/jobs/watermark";
 import { App, Backfill, Job, Task, TaskCounts, Topic, WorkStats } from "../../entities";
 import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
 import { describeCron } from "../../rules/cron";
-import { Role, TaskState } from "../../rules/states/enums";
 import { parseId } from "../../rules/input/ids";
+import { Role, TaskState } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { JobInput } from "../inputs/definitions";
 import { JobFilter } from "../inputs/filters";
-import { appsInScope, equals, inApps, jobsInScope, matching, oneOf } from "../lists/scope";
+import { appsInScope, jobsInScope } from "../lists/scope";
 import { tasksOfJob } from "../lists/tasks";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
@@ -44,14 +45,7 @@ export class JobRootResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    const where = [
-      LIVING,
-      inApps(await appsInScope(context, filter?.app)),
-      oneOf("mode", filter?.modes),
-      equals("enabled", filter?.enabled),
-      matching(filter?.search),
-    ];
-    return keysetPage(context, page, { entity: Job, order: { by: "name" }, scans: [{ where }] });
+    return keysetPage(context, page, jobList(await appsInScope(context, filter?.app), filter ?? {}));
   }
 
   @Authorized(Role.VIEWER)
@@ -208,16 +202,12 @@ export class JobResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    return keysetPage(context, page, tasksOfJob(context, job.id, states));
+    return tasksOfJob(context, page, job.id, states);
   }
 
   @FieldResolver(() => BackfillConnection, about("Newest first."))
   backfills(@Root() job: Job, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, {
-      entity: Backfill,
-      order: "newest",
-      scans: [{ where: [equals("job_id", job.id)] }],
-    });
+    return keysetPage(context, page, backfillList(job.id));
   }
 }
 

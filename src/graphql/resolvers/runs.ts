@@ -12,6 +12,8 @@ import {
   Resolver,
   Root,
 } from "type-graphql";
+import { logList } from "../../database/queries/lists/by-age";
+import { runList } from "../../database/queries/lists/runs";
 import { cancelRun, resumeRun, retryRun, suspendRun } from "../../engine/runs/control";
 import {
   readFamilies,
@@ -22,15 +24,14 @@ import {
   type StepStatus,
 } from "../../engine/runs/history";
 import { triggerSchedule } from "../../engine/schedules/trigger";
-import { Attempt, Failure, LogLine, Run, Schedule, Task } from "../../entities";
+import { App, Attempt, Failure, LogLine, Run, Schedule, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
-import { Role, StepState } from "../../rules/states/enums";
 import { parseId } from "../../rules/input/ids";
+import { Role, StepState } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { RunFilter } from "../inputs/filters";
 import { RunInput } from "../inputs/work";
-import { filteredRuns } from "../lists/runs";
-import { equals } from "../lists/scope";
+import { allIds, appsInScope, namedInApps } from "../lists/scope";
 import { connectionOf, Page, PageArgs, pageSize, TwoWayPageArgs } from "../paging/connection";
 import { decodeCursor, encodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
@@ -79,7 +80,12 @@ export class RunRootResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    return keysetPage(context, page, await filteredRuns(context, filter ?? {}));
+    const appIds = await appsInScope(context, filter?.app);
+    const list =
+      filter?.schedule == null
+        ? runList("app", appIds ?? (await allIds(context, App)), filter ?? {})
+        : runList("schedule", await namedInApps(context, Schedule, appIds, filter.schedule), filter);
+    return keysetPage(context, page, list);
   }
 
   @Authorized(Role.WORKER)
@@ -169,8 +175,7 @@ export class RunResolver {
   @FieldResolver(() => LogLineConnection, about("Of its tasks and its child runs' tasks, oldest first."))
   async logs(@Root() run: Run, @Args(() => TwoWayPageArgs) page: TwoWayPageArgs, @Ctx() context: Context) {
     const family = (await context.loaders.load(readFamilies, run)) ?? [];
-    const scans = family.map((id) => ({ index: "log_lines_by_run", where: [equals("run_id", id)] }));
-    return keysetPage(context, page, { entity: LogLine, order: "oldest", scans });
+    return keysetPage(context, page, logList("run", family));
   }
 }
 

@@ -15,28 +15,27 @@ import {
   Resolver,
   Root,
 } from "type-graphql";
-import { sql } from "../../database/sql";
-import { LIVING } from "../../engine/definitions/definitions";
+import { scheduleList } from "../../database/queries/lists/by-name";
+import { runList } from "../../database/queries/lists/runs";
+import { runningOfSchedule, webhooksOfApp } from "../../database/queries/relations";
 import { upcomingSlots } from "../../engine/schedules/cursor";
 import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/schedules/define";
 import { tidyCategory } from "../../engine/schedules/settings";
 import { App, Job, Run, Schedule, Webhook } from "../../entities";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
-import { checkCount } from "../../rules/input/checks";
 import { checkNewCron, describeCron, parseCron } from "../../rules/cron";
-import { CronDialect, Role, RunState } from "../../rules/states/enums";
+import { checkCount } from "../../rules/input/checks";
 import { parseId } from "../../rules/input/ids";
-import type { Json } from "../../rules/values/json";
+import { CronDialect, Role, RunState } from "../../rules/states/enums";
 import type { StepDefinition } from "../../rules/steps/routing";
 import { checkTimezone } from "../../rules/time/zone";
+import type { Json } from "../../rules/values/json";
 import type { Context } from "../context";
 import { ScheduleInput } from "../inputs/definitions";
 import { ScheduleFilter } from "../inputs/filters";
-import { runsOf } from "../lists/runs";
-import { appsInScope, equals, inApps, matching } from "../lists/scope";
+import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { runningOfSchedule, webhooksOfApp } from "../relations";
 import { CronPreview } from "../results";
 import { AppArg, IdArg, LocaleArg, NameArg, RevisionArg } from "./args";
 import { wholePlan } from "./large-fields";
@@ -84,17 +83,7 @@ export class ScheduleRootResolver {
     @Ctx() context: Context,
   ) {
     const category = tidyCategory(filter?.category ?? "");
-    const where = [
-      LIVING,
-      inApps(await appsInScope(context, filter?.app)),
-      equals("enabled", filter?.enabled),
-      equals("type", filter?.type),
-      equals("group_name", filter?.group),
-      equals("project", filter?.project),
-      category !== "" && sql`(category = ${category} OR INSTR(category, ${`${category}/`}) = 1)`,
-      matching(filter?.search),
-    ];
-    return keysetPage(context, page, { entity: Schedule, order: { by: "name" }, scans: [{ where }] });
+    return keysetPage(context, page, scheduleList(await appsInScope(context, filter?.app), { ...filter, category }));
   }
 
   @Authorized(Role.VIEWER)
@@ -203,7 +192,7 @@ export class ScheduleResolver {
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    return keysetPage(context, page, runsOf("schedule", [schedule.id], { states }));
+    return keysetPage(context, page, runList("schedule", [schedule.id], { states }));
   }
 }
 

@@ -13,6 +13,8 @@ import {
   Resolver,
   Root,
 } from "type-graphql";
+import { logList } from "../../database/queries/lists/by-age";
+import { attemptsOfTask, messagesOfTask } from "../../database/queries/relations";
 import { readInputs } from "../../engine/runs/history";
 import { cancelTasks, retryTasks } from "../../engine/tasks/bulk";
 import { checkEnqueue } from "../../engine/tasks/enqueue";
@@ -22,12 +24,10 @@ import { Role } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
 import { TaskInput } from "../inputs/work";
-import { equals } from "../lists/scope";
 import { BULK_LIST, filteredAttempts, filteredTasks, selectionOf, type BulkArgs } from "../lists/tasks";
 import { connectionOf, PageArgs, TwoWayPageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { attemptsOfTask, messagesOfTask } from "../relations";
-import { BulkResult, bulkResult } from "../results";
+import { bulkResult, BulkResult } from "../results";
 import { AppArg, IdArg } from "./args";
 import { findVisible } from "./node";
 
@@ -55,12 +55,12 @@ export class TaskRootResolver {
 
   @Authorized(Role.VIEWER)
   @Query(() => TaskConnection, about("Newest first."))
-  async tasks(
+  tasks(
     @Arg("filter", () => TaskFilter, nullable()) filter: TaskFilter | null,
     @Args(() => PageArgs) page: PageArgs,
     @Ctx() context: Context,
   ) {
-    return keysetPage(context, page, await filteredTasks(context, filter ?? {}));
+    return filteredTasks(context, page, filter ?? {});
   }
 
   @Authorized(Role.VIEWER)
@@ -149,11 +149,7 @@ export class TaskResolver {
 
   @FieldResolver(() => LogLineConnection, about("Of all its attempts, oldest first."))
   logs(@Root() task: Task, @Args(() => TwoWayPageArgs) page: TwoWayPageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, {
-      entity: LogLine,
-      order: "oldest",
-      scans: [{ index: "log_lines_by_task", where: [equals("task_id", task.id)] }],
-    });
+    return keysetPage(context, page, logList("task", [task.id]));
   }
 }
 

@@ -1,19 +1,19 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Resolver, Root } from "type-graphql";
-import { sql, useIndex } from "../../database/sql";
+import { waitingMessageList } from "../../database/queries/lists/by-age";
+import { consumersOfTopic, waitingMessagesOfTopic } from "../../database/queries/relations";
 import { covers } from "../../engine/access/caller";
 import { publishMessages } from "../../engine/topics/publish";
 import { purgeTopic } from "../../engine/topics/purge";
 import { App, Job, Message, Topic } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
-import { Role } from "../../rules/states/enums";
 import { parseId } from "../../rules/input/ids";
+import { Role } from "../../rules/states/enums";
 import type { Context } from "../context";
 import { MessageInput } from "../inputs/work";
 import { connectionOf, PageArgs, pageSize } from "../paging/connection";
 import { decodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
-import { consumersOfTopic, waitingMessagesOfTopic } from "../relations";
-import { BulkResult, bulkResult, PublishResult } from "../results";
+import { bulkResult, BulkResult, PublishResult } from "../results";
 import { AppArg, IdArg, NextArg } from "./args";
 
 const MessageConnection = connectionOf(Message);
@@ -58,15 +58,8 @@ export class TopicResolver {
   @FieldResolver(() => MessageConnection, about("Those that wait for any consumer, once each, oldest first."))
   messages(@Root() topic: Topic, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
     const after = decodeCursor("messages", "after", page.after)?.id ?? 0;
-    const ofPage = sql`SELECT DISTINCT message_id FROM deliveries ${useIndex("deliveries_by_topic")}
-      WHERE topic_id = ${topic.id} AND task_id = 0 AND message_id > ${after} ORDER BY message_id LIMIT ${pageSize(page) + 1}`;
-    const count = async () => (await context.loaders.load(waitingMessagesOfTopic, topic.id)) ?? 0;
-    return keysetPage(context, page, {
-      entity: Message,
-      order: "oldest",
-      count,
-      scans: [{ where: [sql`id IN (SELECT * FROM (${ofPage}) waiting)`] }],
-    });
+    const list = waitingMessageList(topic.id, after, pageSize(page) + 1);
+    return keysetPage(context, page, list, () => context.loaders.load(waitingMessagesOfTopic, topic.id));
   }
 }
 

@@ -1,14 +1,21 @@
-import { raw, sql, useIndex, type Sql } from "../database/sql";
-import { groupBy } from "../rules/values/lists";
-import type { Batch } from "./loaders";
+import { In } from "typeorm";
+import { Job, Schedule, Topic, Webhook } from "../../entities";
+import { distinct, groupBy, idsOf } from "../../rules/values/lists";
+import type { Reader } from "../reader";
+import { sql, useIndex, type Sql } from "../sql";
+import type { EntityClass } from "../table";
 
-// The one-to-many and by-name relations, as batches for the loaders. Each gives ids; the rows come from `find`.
+// The one-to-many and by-name relations. Each gives ids or counts, for many owners in one statement.
+
+/** Reads for many keys at once. It may leave out a key for which it finds nothing. */
+export type Batch<Key, Value> = (reader: Reader, keys: readonly Key[]) => Promise<ReadonlyMap<Key, Value>>;
+
+function idsByOwner<T extends { id: number }>(rows: T[], owner: keyof T): Map<number, number[]> {
+  return new Map([...groupBy(rows, (row) => row[owner] as number)].map(([id, owned]) => [id, idsOf(owned)]));
+}
 
 function idsBy(query: (keys: readonly number[]) => Sql): Batch<number, number[]> {
-  return async (reader, keys) => {
-    const rows = await reader.rows<{ owner: number; id: number }>(query(keys));
-    return new Map([...groupBy(rows, (row) => row.owner)].map(([owner, owned]) => [owner, owned.map((row) => row.id)]));
-  };
+  return async (reader, keys) => idsByOwner(await reader.rows<{ owner: number; id: number }>(query(keys)), "owner");
 }
 
 function numberBy(query: (keys: readonly number[]) => Sql): Batch<number, number> {
@@ -18,20 +25,24 @@ function numberBy(query: (keys: readonly number[]) => Sql): Batch<number, number
 
 export const nameKey = (appId: number, name: string): string => `${appId} ${name}`;
 
-function idByName(table: string, living: string): Batch<string, number> {
+function idByName(
+  entity: EntityClass<Pick<Job, "id" | "appId" | "name">>,
+  where?: { tombstone: 0 },
+): Batch<string, number> {
   return async (reader, keys) => {
-    const appIds = keys.map((key) => Number.parseInt(key, 10));
-    const names = keys.map((key) => key.slice(key.indexOf(" ") + 1));
-    const rows = await reader.rows<{ id: number; appId: number; name: string }>(
-      sql`SELECT id, app_id AS appId, name FROM ${raw(table)} WHERE app_id IN ${appIds} AND name IN ${names} AND ${raw(living)}`,
-    );
-    return new Map(rows.map(({ id, appId, name }) => [nameKey(appId, name), id]));
+    const appId = In(distinct(keys.map((key) => Number.parseInt(key, 10))));
+    const name = In(distinct(keys.map((key) => key.slice(key.indexOf(" ") + 1))));
+    const rows = await reader.find(entity, {
+      select: { id: true, appId: true, name: true },
+      where: { ...where, appId, name },
+    });
+    return new Map(rows.map((row) => [nameKey(row.appId, row.name), row.id]));
   };
 }
 
-export const jobByName = idByName("jobs", "tombstone = 0");
-export const scheduleByName = idByName("schedules", "tombstone = 0");
-export const topicByName = idByName("topics", "1 = 1");
+export const jobByName = idByName(Job, { tombstone: 0 });
+export const scheduleByName = idByName(Schedule, { tombstone: 0 });
+export const topicByName = idByName(Topic);
 
 export const attemptsOfTask = idsBy(
   (ids) => sql`
@@ -44,13 +55,17 @@ export const messagesOfTask = idsBy(
   SELECT task_id AS owner, message_id AS id FROM deliveries WHERE task_id IN ${ids} ORDER BY available_at, message_id`,
 );
 
-export const consumersOfTopic = idsBy(
-  (ids) => sql`SELECT topic_id AS owner, id FROM jobs WHERE topic_id IN ${ids} AND tombstone = 0 ORDER BY name`,
-);
+export const consumersOfTopic: Batch<number, number[]> = async (reader, ids) => {
+  const where = { topicId: In(ids), tombstone: 0 };
+  const jobs = await reader.find(Job, { select: { id: true, topicId: true }, where, order: { name: "ASC" } });
+  return idsByOwner(jobs, "topicId");
+};
 
-export const webhooksOfApp = idsBy(
-  (ids) => sql`SELECT app_id AS owner, id FROM webhooks WHERE app_id IN ${ids} ORDER BY name`,
-);
+export const webhooksOfApp: Batch<number, number[]> = async (reader, ids) => {
+  const where = { appId: In(ids) };
+  const webhooks = await reader.find(Webhook, { select: { id: true, appId: true }, where, order: { name: "ASC" } });
+  return idsByOwner(webhooks, "appId");
+};
 
 export const jobCountOfApp = numberBy(
   (ids) => sql`

@@ -1,0 +1,48 @@
+import { Alert, AuditEntry, Backfill, LogLine, Message } from "../../../entities";
+import type { AlertKind } from "../../../rules/states/enums";
+import { raw, sql, useIndex, type Condition } from "../../sql";
+import type { EntityClass } from "../../table";
+import { having, within, type Period, type Wanted } from "./conditions";
+import type { List } from "./keyset";
+
+const newest = <T>(entity: EntityClass<T>, where: Condition[]): List<T> => ({
+  entity,
+  order: "newest",
+  scans: [{ where }],
+});
+
+export const backfillList = (jobId: number) => newest(Backfill, having({ job_id: jobId }));
+
+export const alertList = (
+  appIds: number[] | null,
+  { kinds, open }: { kinds?: Wanted<AlertKind[]>; open?: Wanted<boolean> },
+) =>
+  newest(Alert, [
+    ...having({ app_id: appIds, kind: kinds }),
+    open != null && raw(open ? "resolved_at IS NULL" : "resolved_at IS NOT NULL"),
+  ]);
+
+export const auditList = (
+  appIds: number[] | null,
+  hiddenActions: string[] | null,
+  { action, success, ...period }: Period & { action?: Wanted<string>; success?: Wanted<boolean> },
+) =>
+  newest(AuditEntry, [
+    ...having({ app_id: appIds, action, success }),
+    hiddenActions && sql`action NOT IN ${hiddenActions}`,
+    ...within("created_at", period),
+  ]);
+
+/** The lines of some tasks, or of some runs. */
+export const logList = (owner: "task" | "run", ids: number[]): List<LogLine> => ({
+  entity: LogLine,
+  order: "oldest",
+  scans: ids.map((id) => ({ index: `log_lines_by_${owner}`, where: having({ [`${owner}_id`]: id }) })),
+});
+
+/** A message waits once for each consumer, so this list holds only the one page, and cannot be counted. */
+export function waitingMessageList(topicId: number, after: number, limit: number): List<Message> {
+  const page = sql`SELECT DISTINCT message_id FROM deliveries ${useIndex("deliveries_by_topic")}
+    WHERE topic_id = ${topicId} AND task_id = 0 AND message_id > ${after} ORDER BY message_id LIMIT ${limit}`;
+  return { entity: Message, order: "oldest", scans: [{ where: [sql`id IN (SELECT * FROM (${page}) waiting)`] }] };
+}

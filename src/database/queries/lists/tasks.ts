@@ -1,0 +1,43 @@
+import { Task } from "../../../entities";
+import type { TaskState } from "../../../rules/states/enums";
+import { sql, type Condition } from "../../sql";
+import { having, within, type Period, type Wanted } from "./conditions";
+import { MOST_SCANS, type List } from "./keyset";
+
+export interface TaskCriteria extends Period {
+  backfillId?: Wanted<number>;
+  dataFrom?: Wanted<number>;
+  dataTo?: Wanted<number>;
+}
+
+export interface TaskScope {
+  jobIds?: Wanted<number[]>;
+  states?: Wanted<TaskState[]>;
+  runId?: Wanted<number>;
+  key?: Wanted<string>;
+  /** The pairs of those jobs and states that have any tasks, if they are known. Each is one range of an index. */
+  groups?: { jobId: number; state: TaskState }[];
+}
+
+export const taskConditions = (criteria: TaskCriteria): Condition[] => [
+  ...having({ backfill_id: criteria.backfillId }),
+  ...within("created_at", criteria),
+  ...within("data_time", { since: criteria.dataFrom, until: criteria.dataTo }),
+];
+
+export function taskList({ jobIds, states, runId, key, groups }: TaskScope, criteria: TaskCriteria = {}): List<Task> {
+  const rest = taskConditions(criteria);
+  const where = [
+    runId != null && sql`id IN (SELECT task_id FROM visits WHERE run_id = ${runId})`,
+    ...having({ job_id: jobIds, state: states, task_key: key }),
+    ...rest,
+  ];
+  const scans =
+    groups && groups.length <= MOST_SCANS
+      ? groups.map(({ jobId, state }) => ({
+          index: "tasks_by_state",
+          where: [...having({ job_id: jobId, state }), ...rest],
+        }))
+      : [{ index: runId == null && key != null ? "tasks_by_key" : "PRIMARY", where }];
+  return { entity: Task, order: "newest", scans };
+}
