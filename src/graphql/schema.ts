@@ -1,7 +1,7 @@
 import "reflect-metadata";
 import { lexicographicSortSchema, printSchema, type GraphQLSchema } from "graphql";
 import { buildSchemaSync, type PubSub } from "type-graphql";
-import { checkRole } from "./auth";
+import { checkRole } from "./resolvers/auth";
 import { withLeanResolvers } from "./lean-resolvers";
 import { ApplyResolver } from "./resolvers/apply";
 import { AppResolver } from "./resolvers/apps";

@@ -9,19 +9,19 @@ import { Engine } from "../engine/engine";
 import { recordGatewayHeartbeat, registerGateway } from "../engine/gateways";
 import { Store } from "../engine/store";
 import { Tail } from "../events/tail";
-import { Pipeline } from "../graphql/pipeline";
+import { Pipeline } from "../graphql/execution/pipeline";
 import type { Clock } from "../rules/time/clock";
 import { provideAdminKey } from "./admin-key";
-import { startApollo } from "./apollo";
+import { startApollo } from "./http/apollo";
 import { executeInProcess, type ExecuteOptions } from "./in-process";
-import { listen } from "./listen";
+import { listen } from "./http/listen";
 import { createLogger, faultLog } from "./log";
-import { Metrics } from "./metrics";
-import { createRoutes } from "./routes";
+import { Metrics } from "./metrics/metrics";
+import { createRoutes } from "./http/routes";
 import { readSettings, type Settings } from "./settings";
-import { Sockets } from "./sockets";
-import { EventStreams } from "./sse";
-import { Traffic } from "./traffic";
+import { Sockets } from "./websocket/sockets";
+import { EventStreams } from "./http/sse";
+import { Traffic } from "./traffic/traffic";
 import { VERSION } from "./version";
 
 export interface GatewayOptions extends Partial<Settings> {

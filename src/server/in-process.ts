@@ -1,8 +1,8 @@
 import type { FormattedExecutionResult } from "graphql";
-import type { Pipeline, Request } from "../graphql/pipeline";
+import type { Pipeline, Request } from "../graphql/execution/pipeline";
 import { ExactNumber, jsonText, parseJson } from "../rules/values/json";
 import { badInput } from "../rules/input/refusal";
-import { Cancellation } from "./cancellation";
+import { Cancellation } from "../graphql/context/cancellation";
 
 export interface ExecuteOptions {
   key?: string | null;

@@ -1,5 +1,5 @@
 import { Tail } from "../../src/events/tail";
-import { Pipeline } from "../../src/graphql/pipeline";
+import { Pipeline } from "../../src/graphql/execution/pipeline";
 import { afterTest, eventually, startGateway, type TestGateway } from "../support/gateway";
 import { trafficOf } from "../support/traffic";
 import { RawSocket } from "../support/transports";

@@ -1,6 +1,6 @@
 import * as g from "graphql";
 import { checkVariables } from "../../src/graphql/limits/variables";
-import { Operation } from "../../src/graphql/operation";
+import { Operation } from "../../src/graphql/execution/operation";
 import { tickgateSchema } from "../../src/graphql/schema";
 import { operationsFrom, seeded } from "../support/generated-operations";
 

@@ -1,5 +1,5 @@
 import { getNamedType, getNullableType, isLeafType, isListType, isObjectType, type GraphQLSchema } from "graphql";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 
 const counting = new WeakSet<GraphQLSchema>();
 

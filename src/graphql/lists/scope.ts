@@ -3,7 +3,7 @@ import type { EntityClass } from "../../database/table";
 import { covers } from "../../engine/access/caller";
 import { App, Job, type Definition, type Schedule } from "../../entities";
 import { groupBy, idsOf } from "../../rules/values/lists";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 
 type Name = string | null | undefined;
 

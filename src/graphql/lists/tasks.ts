@@ -10,7 +10,7 @@ import { parseId, parseOptionalId } from "../../rules/input/ids";
 import { badInput, notFound, quote } from "../../rules/input/refusal";
 import { TaskState } from "../../rules/states/enums";
 import { distinct } from "../../rules/values/lists";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import type { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
 import type { Page, PageArgs } from "../paging/connection";
 import { decodeCursor } from "../paging/cursors";

@@ -1,7 +1,7 @@
 import { countLists, readPages, type List } from "../../database/queries/lists/keyset";
 import type { Row } from "../../entities";
 import { idsOf } from "../../rules/values/lists";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { Page, pageSize, type TwoWayPageArgs } from "./connection";
 import { decodeCursor, encodeCursor } from "./cursors";
 

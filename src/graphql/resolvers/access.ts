@@ -7,13 +7,13 @@ import { ApiKey, App, AuditEntry, Gateway } from "../../entities";
 import { about, nullable } from "../../entities/fields";
 import { parseId } from "../../rules/input/ids";
 import { Role } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { ApiKeyInput } from "../inputs/definitions";
 import { AuditFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { NewApiKey } from "../results";
+import { NewApiKey } from "./results";
 import { IdArg } from "./args";
 import { KEY_ACTIONS } from "./node";
 

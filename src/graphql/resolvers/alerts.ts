@@ -5,13 +5,13 @@ import { Alert, App, Node, Webhook } from "../../entities";
 import { about, nullable } from "../../entities/fields";
 import { parseId, parseNodeId } from "../../rules/input/ids";
 import { Role } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { WebhookInput } from "../inputs/definitions";
 import { AlertFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { NewWebhook } from "../results";
+import { NewWebhook } from "./results";
 import { AppArg, IdArg, NameArg } from "./args";
 import { findNode } from "./node";
 

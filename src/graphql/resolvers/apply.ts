@@ -4,7 +4,7 @@ import type { DefinitionKind } from "../../engine/apply/changes";
 import { about, JsonValue, nullable } from "../../entities/fields";
 import { Change, Role } from "../../rules/states/enums";
 import type { Json } from "../../rules/values/json";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { ScheduleInput, WebhookInput } from "../inputs/definitions";
 import { JobDeclaration } from "../inputs/work";
 

@@ -20,11 +20,11 @@ import { checkCount } from "../../rules/input/checks";
 import { parseId } from "../../rules/input/ids";
 import { Role } from "../../rules/states/enums";
 import { idsOf } from "../../rules/values/lists";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { AppInput } from "../inputs/definitions";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { Category } from "../results";
+import { Category } from "./results";
 import { IdArg, LookupArg, NameArg, RevisionArg } from "./args";
 
 const AppConnection = connectionOf(App);

@@ -13,14 +13,14 @@ import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
 import { describeCron } from "../../rules/cron";
 import { parseId } from "../../rules/input/ids";
 import { Role, TaskState } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { JobInput } from "../inputs/definitions";
 import { JobFilter } from "../inputs/filters";
 import { appsInScope, jobsInScope } from "../lists/scope";
 import { tasksOfJob } from "../lists/tasks";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { TimelineBucket } from "../results";
+import { TimelineBucket } from "./results";
 import { AppArg, IdArg, LocaleArg, NameArg, RevisionArg } from "./args";
 import { findVisible } from "./node";
 

@@ -1,7 +1,7 @@
 import { Ctx, FieldResolver, Resolver, Root } from "type-graphql";
 import { Attempt, AuditEntry, Job, LogLine, Message, Plan, Run, Schedule, Task, type Failure } from "../../entities";
-import type { Context } from "../context";
-import type { Loaders } from "../loaders";
+import type { Context } from "../context/context";
+import type { Loaders } from "../context/loaders";
 
 // The fields of large columns. Their entities declare them, and a long value is read only if its field is selected.
 

@@ -21,8 +21,8 @@ import {
 import { nullable } from "../../entities/fields";
 import { Role } from "../../rules/states/enums";
 import { parseId, parseNodeId, type NodeKind, type NodeRef } from "../../rules/input/ids";
-import { roleRefusal } from "../auth";
-import type { Context } from "../context";
+import { roleRefusal } from "./auth";
+import type { Context } from "../context/context";
 import { IdArg } from "./args";
 
 const ENTITY_OF: Record<NodeKind, EntityClass<Node>> = {

@@ -28,7 +28,7 @@ import { App, Attempt, Failure, LogLine, Run, Schedule, Task } from "../../entit
 import { about, DateTime, nullable } from "../../entities/fields";
 import { parseId } from "../../rules/input/ids";
 import { Role, StepState } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { RunFilter } from "../inputs/filters";
 import { RunInput } from "../inputs/work";
 import { allIds, appsInScope, namedInApps } from "../lists/scope";

@@ -21,13 +21,13 @@ import { checkEnqueue } from "../../engine/tasks/enqueue";
 import { App, Attempt, Job, LogLine, Message, Run, Task, Worker } from "../../entities";
 import { about, JsonValue, nullable } from "../../entities/fields";
 import { Role } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
 import { TaskInput } from "../inputs/work";
 import { BULK_LIST, filteredAttempts, filteredTasks, selectionOf, type BulkArgs } from "../lists/tasks";
 import { connectionOf, PageArgs, TwoWayPageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { bulkResult, BulkResult } from "../results";
+import { bulkResult, BulkResult } from "./results";
 import { AppArg, IdArg } from "./args";
 import { findVisible } from "./node";
 

@@ -8,12 +8,12 @@ import { App, Job, Message, Topic } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
 import { parseId } from "../../rules/input/ids";
 import { Role } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { MessageInput } from "../inputs/work";
 import { connectionOf, PageArgs, pageSize } from "../paging/connection";
 import { decodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
-import { bulkResult, BulkResult, PublishResult } from "../results";
+import { bulkResult, BulkResult, PublishResult } from "./results";
 import { AppArg, IdArg, NextArg } from "./args";
 
 const MessageConnection = connectionOf(Message);

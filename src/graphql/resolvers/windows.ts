@@ -4,7 +4,7 @@ import { Job, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
 import { checkCount } from "../../rules/input/checks";
 import type { RecentWindow } from "../../rules/timetables/window-history";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 
 @ObjectType(about("A window that a DATA job has cut, or a stretch of its time that has no task."))
 class DataWindow implements RecentWindow {

@@ -26,9 +26,9 @@ import { Role } from "../../rules/states/enums";
 import { parseId } from "../../rules/input/ids";
 import { LIMITS } from "../../rules/limits/limits";
 import { badInput, Refusal } from "../../rules/input/refusal";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { LeaseProgress, LogInput, TaskReport, WorkerInput } from "../inputs/work";
-import { AppendResult, Claim, Heartbeat, ReportResult } from "../results";
+import { AppendResult, Claim, Heartbeat, ReportResult } from "./results";
 import { IdArg } from "./args";
 
 @ArgsType()

@@ -5,7 +5,7 @@ import { formatCursor } from "../../events/cursor";
 import type { Event, LogFact, NodeFact, RunFact, TaskFact, TopicFact } from "../../events/event";
 import { Change, RunState, StepState, TaskState } from "../../rules/states/enums";
 import { formatId, type NodeRef } from "../../rules/input/ids";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { findNode } from "../resolvers/node";
 
 const CURSOR = about("Pass it as after to resume, on any gateway.");

@@ -5,7 +5,7 @@ import type { Entry } from "../../events/event";
 import type { EventFilter } from "../../events/follow";
 import { filterKeys, newAppKey, subjectKey } from "../../events/interests";
 import { parseOptionalId } from "../../rules/input/ids";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import type { RunEventFilter, TaskEventFilter } from "../inputs/filters";
 
 type Verdict = number[] | boolean;

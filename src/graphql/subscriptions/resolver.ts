@@ -15,7 +15,7 @@ import { about, nullable } from "../../entities/fields";
 import type { Event, LogFact, NodeFact, RunFact, TaskFact, TopicFact } from "../../events/event";
 import { follow, type EventFilter } from "../../events/follow";
 import { Role } from "../../rules/states/enums";
-import type { Context } from "../context";
+import type { Context } from "../context/context";
 import { RunEventFilter, TaskEventFilter } from "../inputs/filters";
 import {
   ChangeEvent,

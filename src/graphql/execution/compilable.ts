@@ -1,6 +1,6 @@
 import { BREAK, Kind, OperationTypeNode, visit } from "graphql";
 import type { ASTNode, DocumentNode, OperationDefinitionNode } from "graphql";
-import { rootFields } from "./limits/cost";
+import { rootFields } from "../limits/cost";
 
 const LONGEST_DOCUMENT = 4000;
 /** Fewer digits than would overflow an Int, so that the literal means the same as an Int, a Float, an ID or JSON. */

@@ -1,12 +1,12 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import cors from "cors";
 import { GraphQLError } from "graphql";
-import { httpStatusOf } from "../graphql/errors";
-import { notFound, quote, Refusal } from "../rules/input/refusal";
+import { httpStatusOf } from "../../graphql/execution/errors";
+import { notFound, quote, Refusal } from "../../rules/input/refusal";
 import { serveConsole } from "./console-route";
 import { serveGraphQL, type Transports } from "./graphql-route";
-import { targetOf } from "./http-request";
-import type { Metrics } from "./metrics";
+import { targetOf } from "./request";
+import type { Metrics } from "../metrics/metrics";
 
 function sendJson(response: ServerResponse, status: number, body: object): void {
   response

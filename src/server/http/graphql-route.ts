@@ -2,13 +2,13 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { HeaderMap, type ApolloServer } from "@apollo/server";
 import { getOperationAST, GraphQLError, OperationTypeNode } from "graphql";
-import type { Context } from "../graphql/context";
-import type { Pipeline } from "../graphql/pipeline";
-import { isJsonObject, type Json } from "../rules/values/json";
-import { readJson } from "./http-request";
+import type { Context } from "../../graphql/context/context";
+import type { Pipeline } from "../../graphql/execution/pipeline";
+import { isJsonObject, type Json } from "../../rules/values/json";
+import { readJson } from "./request";
 import type { EventStreams } from "./sse";
-import { Cancellation } from "./cancellation";
-import type { Traffic } from "./traffic";
+import { Cancellation } from "../../graphql/context/cancellation";
+import type { Traffic } from "../traffic/traffic";
 
 export interface Transports {
   pipeline: Pipeline;

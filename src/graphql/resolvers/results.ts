@@ -1,9 +1,9 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
-import type { BulkOutcome } from "../engine/tasks/bulk";
-import { ApiKey, Task, Webhook } from "../entities";
-import { about, DateTime, nullable, SafeInt } from "../entities/fields";
-import { ReportStatus, TaskState } from "../rules/states/enums";
-import { encodeCursor } from "./paging/cursors";
+import type { BulkOutcome } from "../../engine/tasks/bulk";
+import { ApiKey, Task, Webhook } from "../../entities";
+import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
+import { ReportStatus, TaskState } from "../../rules/states/enums";
+import { encodeCursor } from "../paging/cursors";
 
 // The object types that have no table, and no relation to load.
 

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import path from "node:path";
 
-const FOLDER = path.join(__dirname, "../../dist/console");
+const FOLDER = path.join(__dirname, "../../../dist/console");
 /** The console reads the rest of these paths itself, so that each view can be linked to and reloaded. */
 const PAGE = /^\/($|(jobs|schedules|runs|tasks|topics|workers|alerts|audit|keys|api)(\/|$))/;
 const ASSET = /^\/assets\/[\w-][\w.-]*$/;

@@ -1,6 +1,6 @@
 import { GraphQLError, isValueNode, Kind, type GraphQLFormattedError, type ValueNode } from "graphql";
-import { Refusal } from "../rules/input/refusal";
-import { cutText } from "../rules/values/text";
+import { Refusal } from "../../rules/input/refusal";
+import { cutText } from "../../rules/values/text";
 
 const HTTP_STATUS: Partial<Record<Refusal["code"], number>> = {
   UNAUTHENTICATED: 401,

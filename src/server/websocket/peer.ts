@@ -1,10 +1,10 @@
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
-import { spendTurn, takeTurn, turnIsOver } from "../database/turn";
-import type { Credentials, Results } from "../graphql/pipeline";
-import { weight } from "../rules/limits/budget";
-import { cutText } from "../rules/values/text";
-import type { Cancellation } from "./cancellation";
+import { spendTurn, takeTurn, turnIsOver } from "../../database/turn";
+import type { Credentials, Results } from "../../graphql/execution/pipeline";
+import { weight } from "../../rules/limits/budget";
+import { cutText } from "../../rules/values/text";
+import type { Cancellation } from "../../graphql/context/cancellation";
 
 const MESSAGE_WEIGHT = weight(25);
 

@@ -11,24 +11,24 @@ import {
   type OperationDefinitionNode,
 } from "graphql";
 import { LRUCache } from "lru-cache";
-import { spendTurn, turnIsOver } from "../database/turn";
-import type { Origin } from "../engine/access/caller";
-import { formatCursor } from "../events/cursor";
-import type { Event } from "../events/event";
-import { patiently } from "../events/follow";
-import { weight } from "../rules/limits/budget";
-import { jsonText } from "../rules/values/json";
-import { LIMITS } from "../rules/limits/limits";
-import { Refusal } from "../rules/input/refusal";
-import { Context, type Services } from "./context";
+import { spendTurn, turnIsOver } from "../../database/turn";
+import type { Origin } from "../../engine/access/caller";
+import { formatCursor } from "../../events/cursor";
+import type { Event } from "../../events/event";
+import { patiently } from "../../events/follow";
+import { weight } from "../../rules/limits/budget";
+import { jsonText } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { Refusal } from "../../rules/input/refusal";
+import { Context, type Services } from "../context/context";
 import { asGraphQLError, maskError } from "./errors";
-import { argumentOf, checkCost, rootFields, type Cost, type Variables } from "./limits/cost";
-import { screenDocument } from "./limits/document";
-import { withCountedLists } from "./limits/lists";
-import type { ReplyBudget } from "./limits/reply";
+import { argumentOf, checkCost, rootFields, type Cost, type Variables } from "../limits/cost";
+import { screenDocument } from "../limits/document";
+import { withCountedLists } from "../limits/lists";
+import type { ReplyBudget } from "../context/reply-budget";
 import { Operation } from "./operation";
-import { tickgateSchema } from "./schema";
-import { SharedResults } from "./subscriptions/shared-results";
+import { tickgateSchema } from "../schema";
+import { SharedResults } from "./shared-results";
 import { convertExactNumbers } from "./variable-numbers";
 
 export interface Request {

@@ -8,10 +8,10 @@ import {
 } from "graphql";
 import { compileQuery, isCompiledQuery, type CompiledQuery } from "graphql-jit";
 import { isSafeToCompile } from "./compilable";
-import type { Context } from "./context";
+import type { Context } from "../context/context";
 import { keepVariablesAsSent } from "./json-variables";
-import { rootFields } from "./limits/cost";
-import type { Variables } from "./limits/variables";
+import { rootFields } from "../limits/cost";
+import type { Variables } from "../limits/variables";
 
 /** Compiling costs as much as some tens of small runs, so it waits for signs that the operation is a regular. */
 const COMPILE_AT_RUN = 3;

@@ -1,12 +1,12 @@
 import DataLoader from "dataloader";
-import type { Batch } from "../database/queries/relations";
-import type { Reader } from "../database/session";
-import type { EntityClass, Property } from "../database/table";
-import { readTallies } from "../engine/counts/tallies";
-import type { Row, Tally, TallySubject } from "../entities";
-import { Unread } from "../entities/large-columns";
-import { notFound } from "../rules/input/refusal";
-import { byId, distinct, groupBy } from "../rules/values/lists";
+import type { Batch } from "../../database/queries/relations";
+import type { Reader } from "../../database/session";
+import type { EntityClass, Property } from "../../database/table";
+import { readTallies } from "../../engine/counts/tallies";
+import type { Row, Tally, TallySubject } from "../../entities";
+import { Unread } from "../../entities/large-columns";
+import { notFound } from "../../rules/input/refusal";
+import { byId, distinct, groupBy } from "../../rules/values/lists";
 
 /** Columns to read into a row. */
 interface Gap {

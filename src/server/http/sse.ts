@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getOperationAST, OperationTypeNode } from "graphql";
 import { z } from "zod";
-import type { Context } from "../graphql/context";
-import type { Pipeline, Request, Results } from "../graphql/pipeline";
-import { isJsonObject, jsonText, parseJson, type Json } from "../rules/values/json";
-import { badInput } from "../rules/input/refusal";
-import { targetOf } from "./http-request";
-import type { Cancellation } from "./cancellation";
+import type { Context } from "../../graphql/context/context";
+import type { Pipeline, Request, Results } from "../../graphql/execution/pipeline";
+import { isJsonObject, jsonText, parseJson, type Json } from "../../rules/values/json";
+import { badInput } from "../../rules/input/refusal";
+import { targetOf } from "./request";
+import type { Cancellation } from "../../graphql/context/cancellation";
 
 const PING = ":\n\n";
 const PING_MS = 12_000;

@@ -9,12 +9,12 @@ import {
 import { InMemoryLRUCache } from "@apollo/utils.keyvaluecache";
 import { GraphQLError, OperationTypeNode, type DocumentNode } from "graphql";
 import type { Logger } from "pino";
-import type { Context } from "../graphql/context";
-import { asGraphQLError, httpStatusOf } from "../graphql/errors";
-import type { Pipeline } from "../graphql/pipeline";
-import { jsonText, parseJson } from "../rules/values/json";
-import { LIMITS } from "../rules/limits/limits";
-import { badInput, Refusal } from "../rules/input/refusal";
+import type { Context } from "../../graphql/context/context";
+import { asGraphQLError, httpStatusOf } from "../../graphql/execution/errors";
+import type { Pipeline } from "../../graphql/execution/pipeline";
+import { jsonText, parseJson } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { badInput, Refusal } from "../../rules/input/refusal";
 
 function withStatus(error: unknown): GraphQLError {
   if (!(error instanceof Refusal)) return asGraphQLError(error);

@@ -1,8 +1,8 @@
 import { Gauge, Registry } from "prom-client";
-import { takeTurn } from "../database/turn";
-import { readBacklogs } from "../engine/jobs/backlogs";
-import type { Store } from "../engine/store";
-import { weight } from "../rules/limits/budget";
+import { takeTurn } from "../../database/turn";
+import { readBacklogs } from "../../engine/jobs/backlogs";
+import type { Store } from "../../engine/store";
+import { weight } from "../../rules/limits/budget";
 
 const GAUGES = [
   ["pending", "tickgate_backlog_tasks", "Pending tasks, delayed ones included"],

@@ -1,9 +1,9 @@
 import type { AuthChecker } from "type-graphql";
-import { hasRole, type Caller } from "../engine/access/caller";
-import type { Introduction } from "../engine/workers/connect";
-import type { Role } from "../rules/states/enums";
-import { Refusal } from "../rules/input/refusal";
-import type { Context } from "./context";
+import { hasRole, type Caller } from "../../engine/access/caller";
+import type { Introduction } from "../../engine/workers/connect";
+import type { Role } from "../../rules/states/enums";
+import { Refusal } from "../../rules/input/refusal";
+import type { Context } from "../context/context";
 
 export function roleRefusal(caller: Caller, least: Role, field: string): Refusal | null {
   if (hasRole(caller, least)) return null;

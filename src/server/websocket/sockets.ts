@@ -4,17 +4,17 @@ import type { FormattedExecutionResult } from "graphql";
 import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, handleProtocols, MessageType, validateMessage } from "graphql-ws";
 import type { Message, SubscribePayload } from "graphql-ws";
 import { WebSocketServer, type WebSocket } from "ws";
-import type { Pipeline, Results } from "../graphql/pipeline";
-import { monotonicOf, type CancelTimer } from "../rules/time/clock";
-import { jsonText, parseJson } from "../rules/values/json";
-import { LIMITS } from "../rules/limits/limits";
-import { overLimit, Refusal } from "../rules/input/refusal";
-import { targetOf } from "./http-request";
-import { parsedBytes } from "./json-weight";
-import { Cancellation } from "./cancellation";
-import type { Metrics } from "./metrics";
-import { awaitTurn, hangUp, openOperation, type Operation, type Peer } from "./socket-peer";
-import type { Traffic } from "./traffic";
+import type { Pipeline, Results } from "../../graphql/execution/pipeline";
+import { monotonicOf, type CancelTimer } from "../../rules/time/clock";
+import { jsonText, parseJson } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { overLimit, Refusal } from "../../rules/input/refusal";
+import { targetOf } from "../http/request";
+import { parsedBytes } from "../traffic/json-weight";
+import { Cancellation } from "../../graphql/context/cancellation";
+import type { Metrics } from "../metrics/metrics";
+import { awaitTurn, hangUp, openOperation, type Operation, type Peer } from "./peer";
+import type { Traffic } from "../traffic/traffic";
 
 /** A socket with no valid key gets this long for introspection, and to be told what is wrong. */
 const ANONYMOUS_MS = 10_000;

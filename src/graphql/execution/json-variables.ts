@@ -14,8 +14,8 @@ import {
   type VariableDefinitionNode,
   type VariableNode,
 } from "graphql";
-import { DateTime, JsonValue } from "../entities/fields";
-import type { Variables } from "./limits/variables";
+import { DateTime, JsonValue } from "../../entities/fields";
+import type { Variables } from "../limits/variables";
 
 /** No document can hold this name, because it has a space. */
 const twinName = (name: string) => `${name} json`;

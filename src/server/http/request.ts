@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import { parseJson } from "../rules/values/json";
-import { LIMITS } from "../rules/limits/limits";
-import { badInput, overLimit } from "../rules/input/refusal";
-import { parsedBytes } from "./json-weight";
+import { parseJson } from "../../rules/values/json";
+import { LIMITS } from "../../rules/limits/limits";
+import { badInput, overLimit } from "../../rules/input/refusal";
+import { parsedBytes } from "../traffic/json-weight";
 
 export const requestTooLarge = () => overLimit("request", "is over the limit of 8 MB. Split it into several calls.");
 

@@ -10,10 +10,10 @@ import {
   type OperationDefinitionNode,
 } from "graphql";
 import { isInteger } from "lossless-json";
-import { JsonValue } from "../entities/fields";
-import { ExactNumber } from "../rules/values/json";
-import { badInput } from "../rules/input/refusal";
-import { cutText } from "../rules/values/text";
+import { JsonValue } from "../../entities/fields";
+import { ExactNumber } from "../../rules/values/json";
+import { badInput } from "../../rules/input/refusal";
+import { cutText } from "../../rules/values/text";
 
 type Holder = Record<string | number, unknown>;
 

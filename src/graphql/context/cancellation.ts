@@ -1,5 +1,5 @@
-import type { Engine } from "../engine/engine";
-import type { Identity, Results } from "../graphql/pipeline";
+import type { Engine } from "../../engine/engine";
+import type { Identity, Results } from "../execution/pipeline";
 
 /** Without a reason, each abort builds an exception with a stack, and thousands of subscribers may leave at once. */
 const LEFT = new DOMException("The client has left", "AbortError");
