@@ -1,20 +1,20 @@
 import { KEY_RECHECK } from "../engine/access/keyring";
-import { CLOCK_CHECK, clockRecovery } from "../engine/clock/recover";
+import { CLOCK_CHECK, clockRecovery } from "../engine/commands/clock/recover";
+import { cutDueBackfills } from "../engine/commands/jobs/backfills";
+import { closeOutJobs } from "../engine/commands/jobs/close-out";
+import { cutDueJobs } from "../engine/commands/jobs/cut";
+import { raiseIdleAlerts } from "../engine/commands/jobs/idle";
+import { advanceDeferredRuns } from "../engine/commands/runs/deferred";
+import { fireDueSchedules } from "../engine/commands/runs/fire";
+import { raiseOverdueAlerts } from "../engine/commands/runs/overdue";
+import { promoteDelayedTasks } from "../engine/commands/tasks/promote";
+import { sweepLeases } from "../engine/commands/tasks/sweep";
+import { adoptBacklogs } from "../engine/commands/topics/adopt";
+import { GATEWAY_HEARTBEAT, recordGatewayHeartbeat } from "../engine/commands/upkeep/gateways";
+import { prune, type RetentionSettings } from "../engine/commands/upkeep/prune";
+import { markLostWorkers } from "../engine/commands/workers/mark-lost";
 import type { Engine } from "../engine/engine";
-import { GATEWAY_HEARTBEAT, recordGatewayHeartbeat } from "../engine/gateways";
-import { cutDueBackfills } from "../engine/jobs/backfills";
-import { closeOutJobs } from "../engine/jobs/close-out";
-import { cutDueJobs } from "../engine/jobs/cut";
-import { raiseIdleAlerts } from "../engine/jobs/idle";
-import { prune, type RetentionSettings } from "../engine/retention/prune";
-import { advanceDeferredRuns } from "../engine/runs/deferred";
-import { raiseOverdueAlerts } from "../engine/runs/overdue";
-import { fireDueSchedules } from "../engine/schedules/fire";
-import { promoteDelayedTasks } from "../engine/tasks/promote";
-import { sweepLeases } from "../engine/tasks/sweep";
-import { adoptBacklogs } from "../engine/topics/adopt";
-import type { DutyName } from "../engine/tx";
-import { markLostWorkers } from "../engine/workers/presence";
+import type { DutyName } from "../engine/transaction/signals";
 import { MINUTE, SECOND } from "../rules/time/durations";
 import { Duty, type DutySpec } from "./duty";
 import { inSteps } from "./in-steps";
@@ -33,7 +33,7 @@ export class Duties {
     const { store, keyring, settings } = engine;
     store.signals.on("failed", onError);
     this.webhooks = new WebhookSender(store, settings.webhookHosts, (error) => onError(error, "webhooks"));
-    const specs: Record<DutyName | "workers" | "idle" | "heartbeat" | "prune" | "clock", DutySpec> = {
+    const specs: Record<DutyName | "keys" | "workers" | "idle" | "heartbeat" | "prune" | "clock", DutySpec> = {
       fire: { work: () => fireDueSchedules(store), every: SECOND },
       advance: { work: () => advanceDeferredRuns(store), every: 5 * SECOND },
       adopt: { work: () => adoptBacklogs(store), every: 5 * SECOND },
@@ -59,6 +59,7 @@ export class Duties {
   start(): void {
     const { signals, clock, db } = this.engine.store;
     signals.on("due", (name, at) => this.duties.get(name)?.wake(at));
+    signals.on("keysChanged", () => this.duties.get("keys")?.wake(clock.now()));
     const wakeAll = () => this.duties.forEach((duty) => duty.wake(clock.now()));
     db.availability.on("clockJump", wakeAll);
     wakeAll();

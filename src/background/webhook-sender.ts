@@ -1,7 +1,8 @@
 import { Webhook as Signer } from "standardwebhooks";
-import { CALL_TIMEOUT, nextCalls, settleCall, takeCall, type TakenCall } from "../engine/alerts/calls";
+import { readNextWebhookCalls } from "../database/queries/definitions";
 import { checkWebhookUrl } from "../engine/alerts/webhooks";
-import type { Store } from "../engine/store";
+import { CALL_TIMEOUT, settleCall, takeCall, type TakenCall } from "../engine/commands/upkeep/webhook-calls";
+import type { Store } from "../engine/transaction/store";
 import { SECOND } from "../rules/time/durations";
 import { earliest } from "../rules/values/lists";
 
@@ -18,7 +19,7 @@ export class WebhookSender {
 
   /** Starts on what is due, without waiting for it. Returns when more is due. */
   async sendDue(): Promise<number | null> {
-    const waiting = (await nextCalls(this.store)).filter(({ id }) => !this.sending.has(id));
+    const waiting = (await readNextWebhookCalls(this.store.reader)).filter(({ id }) => !this.sending.has(id));
     const now = this.store.clock.now();
     for (const { id, dueAt } of waiting) {
       if (dueAt !== null && dueAt <= now) this.sending.set(id, this.sendAll(id));

@@ -87,7 +87,7 @@ export class Database {
 
   /** Commits the work or none of it. The work may run more than once, so it must change nothing outside. */
   async transaction<T>(work: (link: Link) => Promise<T>): Promise<T> {
-    // SQLite answers without ever leaving the event loop's turn, so a run of transactions would starve the sockets.
+    // SQLite answers without ever leaving the event loop's turn, so a series of transactions would starve the sockets.
     if (this.singleWriter) await setImmediate();
     // A commit that hangs keeps its connection, while its caller is let go.
     return new Promise((resolve, giveUp) => {

@@ -1,4 +1,4 @@
-import type { DataSource, EntityMetadata, FindManyOptions, FindOptionsWhere, QueryResult } from "typeorm";
+import type { DataSource, EntityMetadata, FindManyOptions, FindOptionsWhere, QueryResult, Repository } from "typeorm";
 import type { Row } from "../entities";
 import { Unread, unreadBytes } from "../entities/large-columns";
 import { slices, weight } from "../rules/limits/budget";
@@ -18,11 +18,19 @@ export interface Meter {
   spend(rows: number, bytes: number): void;
 }
 
+/** Hears which rows a transaction locks. */
+export interface LockWatcher {
+  take(entity: EntityClass<Row>, ids: readonly number[], waits: boolean): void;
+  /** These may be locked at any point, as rows that it has just inserted. */
+  allow(entity: EntityClass<Row>, ids: readonly number[]): void;
+}
+
 export interface Link {
   dataSource: DataSource;
   dialect: Dialect;
   use<T>(work: Work<T>): Promise<T>;
   meter?: Meter;
+  locks?: LockWatcher;
   /** Leaves long values Unread. */
   lazy?: boolean;
 }
@@ -54,13 +62,27 @@ export class Reader {
     spendTurn(weight(rows, bytes));
   }
 
-  protected async execute(statement: Sql): Promise<QueryResult> {
+  private async use<T>(work: Work<T>): Promise<T> {
     const wait = turnIsOver();
     if (wait) await wait;
     spendTurn(STATEMENT_WEIGHT);
+    return this.link.use(work);
+  }
+
+  protected execute(statement: Sql): Promise<QueryResult> {
     const parameters: Parameter[] = [];
     const text = statement.render(this.link.dialect, parameters);
-    return this.link.use((runner) => runner.query(text, parameters, true));
+    return this.use((runner) => runner.query(text, parameters, true));
+  }
+
+  /** One call on TypeORM's repository for the entity. */
+  protected async repository<T extends object, R>(
+    entity: EntityClass<T>,
+    call: (repository: Repository<T>) => Promise<R>,
+  ): Promise<R> {
+    const result = await this.use((runner) => call(runner.manager.getRepository(entity)));
+    this.spend(Array.isArray(result) ? result.length : 1, 0);
+    return result;
   }
 
   async rows<R>(query: Sql): Promise<R[]> {
@@ -107,11 +129,17 @@ export class Reader {
   }
 
   find<T extends object>(entity: EntityClass<T>, options: FindManyOptions<T>): Promise<T[]> {
-    return this.link.use((runner) => runner.manager.find(entity, options));
+    return this.repository(entity, (rows) => rows.find(options));
   }
 
   findOne<T extends object>(entity: EntityClass<T>, where: FindOptionsWhere<T>): Promise<T | null> {
-    return this.link.use((runner) => runner.manager.findOneBy(entity, where));
+    return this.repository(entity, (rows) => rows.findOneBy(where));
+  }
+
+  async findIds<T extends Row>(entity: EntityClass<T>, where: FindOptionsWhere<T>, limit?: number): Promise<number[]> {
+    const find = (rows: Repository<T>) =>
+      rows.createQueryBuilder("t").select("t.id", "id").where(where).limit(limit).getRawMany<Row>();
+    return idsOf(await this.repository(entity, find));
   }
 
   /** Entities by a clause written in SQL, where locks, index hints or speed call for one. */

@@ -1,6 +1,7 @@
+import type { FindOptionsWhere, QueryDeepPartialEntity } from "typeorm";
 import type { Row } from "../entities";
 import { slices, weight } from "../rules/limits/budget";
-import { idsOf } from "../rules/values/lists";
+import { distinct, idsOf } from "../rules/values/lists";
 import { Reader } from "./reader";
 import { lock, raw, sql, type Lock, type Sql } from "./sql";
 import type { EntityClass, Property } from "./table";
@@ -14,7 +15,7 @@ export class Session extends Reader {
   }
 
   /** Returns the number of rows matched. */
-  async run(statement: Sql): Promise<number> {
+  async modify(statement: Sql): Promise<number> {
     return (await this.execute(statement)).affected ?? 0;
   }
 
@@ -32,12 +33,33 @@ export class Session extends Reader {
     kind?: Lock,
     properties?: readonly Property<T>[],
   ): Promise<unknown[]> {
-    return this.selectIds(entity, ids, lock(kind), properties);
+    const wanted = distinct(ids);
+    this.link.locks?.take(entity, wanted, kind !== "skipLocked");
+    return this.selectIds(entity, wanted, lock(kind), properties);
   }
 
   /** Locks whole rows, and leaves their long values Unread. */
   lockLazily<T extends Row>(entity: EntityClass<T>, ids: Iterable<number | null>): Promise<T[]> {
     return new Session({ ...this.link, lazy: true }).lock(entity, ids);
+  }
+
+  /** Inserts one new row, which gets its id, or writes every property of one that the caller has locked. */
+  async save<T extends Row>(entity: EntityClass<T>, row: T): Promise<T> {
+    const values = row as QueryDeepPartialEntity<T>;
+    await this.repository<T, unknown>(entity, (rows) => (row.id ? rows.update(row.id, values) : rows.insert(values)));
+    return row;
+  }
+
+  async updateWhere<T extends object>(
+    entity: EntityClass<T>,
+    where: FindOptionsWhere<T>,
+    values: QueryDeepPartialEntity<T>,
+  ) {
+    await this.repository(entity, (rows) => rows.update(where, values));
+  }
+
+  async deleteWhere<T extends object>(entity: EntityClass<T>, where: FindOptionsWhere<T>): Promise<void> {
+    await this.repository(entity, (rows) => rows.delete(where));
   }
 
   /** Gives each row its id. */
@@ -52,23 +74,26 @@ export class Session extends Reader {
       const insert = sql`${dialect.insert(table.name, filled, some.length)}${raw(dialect.askForIds(some.length))}`;
       const ids = dialect.insertedIds(await this.execute(insert), some.length);
       for (const [at, row] of some.entries()) row.id = ids[at] as number;
+      this.link.locks?.allow(entity, ids);
     }
     return rows;
   }
 
-  /** Writes the named properties of each row. With a guard, fails unless every row still meets it. */
+  /** Writes the named properties of each row. Fails unless each still has one of the `expected` values, or null. */
   async update<T extends Row, P extends Property<T>>(
     entity: EntityClass<T>,
     rows: readonly Pick<T, P | "id">[],
     properties: readonly P[],
-    guard?: Sql,
+    expected?: [property: Property<T>, values: readonly (string | number)[] | null],
   ): Promise<void> {
     if (rows.length === 0) return;
     const table = this.table(entity);
+    const guard =
+      expected && sql`${raw(table.column(expected[0]).name)} ${expected[1] ? sql`IN ${expected[1]}` : raw("IS NULL")}`;
     for (const { rows: some, columns, bytes } of table.batches(rows, properties)) {
       this.spend(some.length, bytes);
       const update = this.link.dialect.update(table.name, idsOf(some), columns);
-      const matched = await this.run(guard ? sql`${update} AND ${guard}` : update);
+      const matched = await this.modify(guard ? sql`${update} AND ${guard}` : update);
       if (guard && matched !== some.length)
         throw new Error(`${some.length - matched} rows of ${table.name} were not in the state expected`);
     }
@@ -95,7 +120,7 @@ export class Session extends Reader {
   async delete<T extends Row>(entity: EntityClass<T>, ids: readonly number[]): Promise<void> {
     for (const some of slices(ids, () => weight(1))) {
       this.spend(some.length, 0);
-      await this.run(this.link.dialect.delete(this.table(entity).name, some));
+      await this.modify(this.link.dialect.delete(this.table(entity).name, some));
     }
   }
 
@@ -118,7 +143,7 @@ export class Session extends Reader {
     const onConflict = raw(`${dialect.onConflict} ${assignments.join(", ")}`);
     for (const { rows: some, columns, bytes } of table.batches(rows, table.properties)) {
       this.spend(some.length, bytes);
-      await this.run(sql`${dialect.insert(table.name, columns, some.length)} ${onConflict}`);
+      await this.modify(sql`${dialect.insert(table.name, columns, some.length)} ${onConflict}`);
     }
   }
 }

@@ -1,11 +1,11 @@
 import type { Task } from "../entities";
 import { Keyring } from "./access/keyring";
-import { RefusedConnects } from "./workers/refused-connects";
-import { Merger } from "./merger";
-import type { Store } from "./store";
-import { enqueueTasks, type EnqueueCall } from "./tasks/enqueue";
-import { reportTasks, type ReportCall, type ReportResult } from "./tasks/report";
-import { WaitingRoom } from "./tasks/waiting-room";
+import { RefusedConnects } from "./commands/workers/refused-connects";
+import { Merger } from "./transaction/merger";
+import type { Store } from "./transaction/store";
+import { enqueueTasks, type EnqueueCall } from "./commands/tasks/enqueue";
+import { reportTasks, type ReportCall, type ReportResult } from "./commands/tasks/report";
+import { WaitingRoom } from "./commands/tasks/waiting-room";
 
 export interface EngineSettings {
   webhookHosts: string[];
@@ -24,7 +24,8 @@ export class Engine {
     readonly store: Store,
     readonly settings: EngineSettings,
   ) {
-    this.keyring = new Keyring(store);
+    this.keyring = new Keyring(store.db);
+    store.signals.on("keysChanged", () => this.keyring.forget());
     this.claims = new WaitingRoom(store, settings.maxWaitingClaims);
     this.enqueues = new Merger((calls) => enqueueTasks(store, calls));
     this.reports = new Merger((calls) => reportTasks(store, calls));

@@ -54,3 +54,6 @@ export class TaskCounts {
   @Field(() => SafeInt)
   expired!: number;
 }
+
+/** An error that the gateway itself tells of. */
+export const failure = (code: string, message: string): Failure => ({ code, message, stack: null });

@@ -1,8 +1,9 @@
+import { MoreThan } from "typeorm";
 import type { Database } from "../database/database";
+import { lastEvent, readBatchesBetween, readUnnumberedBatches } from "../database/queries/events";
 import { build, type Reader, type Session } from "../database/session";
-import { sql, useIndex } from "../database/sql";
 import { EventBatch, EventCounter } from "../entities";
-import { chunks } from "../rules/values/lists";
+import { chunks, idsOf } from "../rules/values/lists";
 import type { Batch, Entry } from "./event";
 
 const COUNTER = 1;
@@ -40,34 +41,16 @@ export async function appendEvents(session: Session, entries: Entry[], at: numbe
 export function numberEvents(db: Database): Promise<boolean> {
   return db.write(async (session) => {
     const [counter] = await session.lock(EventCounter, [COUNTER]);
-    const waiting = sql`${useIndex("event_batches_in_order")} WHERE last_event IS NULL ORDER BY id LIMIT ${ROWS_PER_READ}`;
-    const rows = await session.select(EventBatch, waiting, ["id", "size", "lastEvent"]);
+    const rows = await readUnnumberedBatches(session, ROWS_PER_READ);
     if (rows.length > 0) await assignNumbers(session, rows, counter?.lastEvent ?? 0);
     await session.update(EventBatch, rows, ["lastEvent"]);
     return rows.length === ROWS_PER_READ;
   });
 }
 
-export async function lastEvent(reader: Reader): Promise<number> {
-  return (await reader.value(sql`SELECT last_event FROM event_counter`)) ?? 0;
-}
-
-/** The number of the newest event, and whether any batch still waits for its numbers. */
-export async function peekLog(reader: Reader): Promise<{ last: number; unnumbered: boolean }> {
-  const [row] = await reader.rows<{ last: number; waiting: number }>(
-    sql`SELECT last_event AS last, EXISTS (SELECT 1 FROM event_batches WHERE last_event IS NULL) AS waiting FROM event_counter`,
-  );
-  return { last: row?.last ?? 0, unnumbered: Boolean(row?.waiting) };
-}
-
 /** Some of the batches that hold the events after a number, in order. */
 export async function readBatches(reader: Reader, after: number): Promise<Batch[]> {
-  const rows = await reader.select(
-    EventBatch,
-    sql`${useIndex("event_batches_in_order")} WHERE last_event > ${after} AND last_event <= COALESCE(
-          (SELECT MIN(last_event) FROM event_batches WHERE last_event >= ${after + EVENTS_PER_READ}), ${after + EVENTS_PER_READ})
-        ORDER BY last_event LIMIT ${ROWS_PER_READ}`,
-  );
+  const rows = await readBatchesBetween(reader, after, after + EVENTS_PER_READ, ROWS_PER_READ);
   return rows.map(({ lastEvent, size, at, gatewayId, body }) => {
     const last = lastEvent ?? 0;
     return { first: last - size + 1, last, at, gatewayId, entries: JSON.parse(body) as Entry[] };
@@ -76,15 +59,14 @@ export async function readBatches(reader: Reader, after: number): Promise<Batch[
 
 /** Deletes some of the oldest batches, so that what remains has no gap. Returns whether more are due. */
 export async function pruneEvents(session: Session, before: number): Promise<boolean> {
-  const oldest = await session.select(EventBatch, sql`WHERE last_event > 0 ORDER BY last_event LIMIT 1000`, [
-    "id",
-    "at",
-  ]);
+  const oldest = await session.find(EventBatch, {
+    select: { id: true, at: true },
+    where: { lastEvent: MoreThan(0) },
+    order: { lastEvent: "ASC" },
+    take: 1000,
+  });
   const kept = oldest.findIndex((row) => row.at >= before);
   const doomed = kept < 0 ? oldest : oldest.slice(0, kept);
-  await session.delete(
-    EventBatch,
-    doomed.map((row) => row.id),
-  );
+  await session.delete(EventBatch, idsOf(doomed));
   return doomed.length === 1000;
 }

@@ -1,9 +1,10 @@
 import type { Database } from "../database/database";
-import { SECOND } from "../rules/time/durations";
+import { lastEvent, peekLog } from "../database/queries/events";
 import { badInput } from "../rules/input/refusal";
+import { SECOND } from "../rules/time/durations";
 import { cursorExpired, parseCursor } from "./cursor";
 import type { Batch } from "./event";
-import { lastEvent, numberEvents, peekLog, readBatches } from "./event-log";
+import { numberEvents, readBatches } from "./event-log";
 import { keysOf } from "./interests";
 import { Names } from "./names";
 import { Sleepers } from "./sleepers";

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import path from "node:path";
-import { hasAdminKey, installAdminKey, newSecret } from "../engine/access/keys";
-import type { Store } from "../engine/store";
+import { newSecret } from "../engine/access/secrets";
+import { hasAdminKey, installAdminKey } from "../engine/commands/definitions/keys";
+import type { Store } from "../engine/transaction/store";
 import { badInput } from "../rules/input/refusal";
 import type { Settings } from "./settings";
+import path from "node:path";
 
 export interface AdminKey {
   /** Null if the database has admin keys, and this gateway was given none. */

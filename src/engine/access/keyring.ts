@@ -1,13 +1,13 @@
 import { LRUCache } from "lru-cache";
+import type { Database } from "../../database/database";
+import { appIdsByName } from "../../database/queries/definitions";
 import { ApiKey } from "../../entities";
+import { Refusal } from "../../rules/input/refusal";
 import { monotonicOf } from "../../rules/time/clock";
 import { SECOND } from "../../rules/time/durations";
 import { byId, distinct } from "../../rules/values/lists";
-import { Refusal } from "../../rules/input/refusal";
-import type { Store } from "../store";
 import type { Grant } from "./caller";
-import { hashSecret } from "./keys";
-import { appIdsByName } from "./lookup";
+import { hashSecret } from "./secrets";
 
 /** How long another gateway's revocation can go unnoticed. */
 export const KEY_RECHECK = 2 * SECOND;
@@ -32,29 +32,28 @@ export class Keyring {
   private readonly watches = new Set<Watch>();
   private generation = 0;
 
-  constructor(private readonly store: Store) {
-    store.signals.on("due", (duty) => {
-      if (duty !== "keys") return;
-      this.generation++;
-      this.recent.clear();
-    });
+  constructor(private readonly db: Database) {}
+
+  forget(): void {
+    this.generation++;
+    this.recent.clear();
   }
 
   async authenticate(authorization: string | undefined): Promise<Grant> {
     const [, secret] = /^\s*bearer\s+(\S+)\s*$/i.exec(authorization ?? "") ?? [];
     if (!secret) throw refuse('this needs an API key. Send it as "Bearer KEY".');
-    const { clock } = this.store;
+    const { clock } = this.db;
     const [now, askedAt] = [clock.now(), monotonicOf(clock).now()];
     const cached = this.recent.get(secret);
     if (cached && askedAt < cached.until && !refusalFor(cached.grant, now)) return cached.grant;
 
     const { generation } = this;
-    const key = await this.store.reader.findOne(ApiKey, { secretHash: hashSecret(secret) });
+    const key = await this.db.reader.findOne(ApiKey, { secretHash: hashSecret(secret) });
     if (!key)
       throw refuse("this key is not known here. Check that it was copied whole, and is for this gateway's database.");
     const refusal = refusalFor(key, now);
     if (refusal) throw refusal;
-    const grant = grantOf(key, await appIdsByName(this.store.reader, key.apps ?? []));
+    const grant = grantOf(key, await appIdsByName(this.db.reader, key.apps ?? []));
     // A key that names a missing app is read afresh, so that it covers the app from the moment of its creation.
     if (grant.apps?.length === grant.appIds?.length && generation === this.generation) {
       this.recent.set(secret, { grant, until: askedAt + KEY_RECHECK });
@@ -73,14 +72,14 @@ export class Keyring {
     const watches = [...this.watches];
     const keys = await this.refresh(distinct(watches.map((watch) => watch.grant)));
     for (const watch of watches) {
-      const refusal = refusalFor(keys.get(watch.grant.id) ?? watch.grant, this.store.clock.now());
+      const refusal = refusalFor(keys.get(watch.grant.id) ?? watch.grant, this.db.clock.now());
       if (refusal && this.watches.delete(watch)) watch.onEnd(refusal);
     }
   }
 
   /** Brings the grants' apps up to date. */
   async refresh(grants: Grant[]): Promise<Map<number, ApiKey>> {
-    const { reader } = this.store;
+    const { reader } = this.db;
     const keys = byId(
       await reader.byIds(
         ApiKey,

@@ -1,11 +1,10 @@
+import { appIdsByName } from "../../database/queries/definitions";
 import type { Reader } from "../../database/session";
-import { sql } from "../../database/sql";
 import type { EntityClass } from "../../database/table";
 import { App, type Node } from "../../entities";
 import { formatId } from "../../rules/input/ids";
 import { notFound, quote, type Refusal } from "../../rules/input/refusal";
-import { LIVING } from "../definitions/definitions";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 import { covers, coversName, type Caller } from "./caller";
 
 type Owned = Node & { appId?: number; deletedAt?: number | null };
@@ -49,13 +48,6 @@ export async function lockOwned<T extends Owned>(
   field = "id",
 ): Promise<T> {
   return mustSee(caller, entity, id, (await tx.lock(entity, [id]))[0], field);
-}
-
-/** The ids of the living apps among those named, by name. The caller's scope is not applied. */
-export async function appIdsByName(reader: Reader, names: readonly string[]): Promise<Map<string, number>> {
-  const apps =
-    names.length === 0 ? [] : await reader.select(App, sql`WHERE name IN ${names} AND ${LIVING}`, ["id", "name"]);
-  return new Map(apps.map((app) => [app.name, app.id]));
 }
 
 export function noSuchApp(name: string, field = "app"): Refusal {

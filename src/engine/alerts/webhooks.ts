@@ -1,16 +1,15 @@
 import { randomBytes } from "node:crypto";
+import { In } from "typeorm";
 import { build } from "../../database/session";
-import { sql } from "../../database/sql";
 import { Webhook, WebhookCall, type App } from "../../entities";
 import { checkItems, checkName, checkText } from "../../rules/input/checks";
-import { badInput, conflict, quote } from "../../rules/input/refusal";
-import { distinct, idsOf } from "../../rules/values/lists";
+import { badInput, quote } from "../../rules/input/refusal";
+import { distinct } from "../../rules/values/lists";
+import { audit } from "../access/audit";
 import type { Caller } from "../access/caller";
-import { lockApp, lockOwned } from "../access/lookup";
-import { audit } from "../audit";
+import { lockOwned } from "../access/lookup";
 import { applyInput, asGiven, type Input } from "../definitions/input";
-import type { Store } from "../store";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 
 export type WebhookSettings = Input<Webhook, "url" | "enabled" | "alerts" | "runStates" | "schedules">;
 
@@ -66,29 +65,9 @@ export async function addWebhook(
     input,
     hosts,
   );
-  await tx.insert(Webhook, [webhook]);
+  await tx.save(Webhook, webhook);
   await audit(tx, caller, "createWebhook", webhook, { name, ...input });
   return { webhook, secret };
-}
-
-export function createWebhook(
-  store: Store,
-  caller: Caller,
-  hosts: readonly string[],
-  appName: string,
-  name: string,
-  input: WebhookSettings,
-): Promise<NewWebhook> {
-  return store.transact(async (tx) => {
-    const app = await lockApp(tx, caller, appName);
-    if (await tx.findOne(Webhook, { appId: app.id, name: checkName("name", name) })) {
-      throw conflict(
-        "name",
-        `the app has a webhook ${quote(name)} already. Choose another name, or use updateWebhook.`,
-      );
-    }
-    return addWebhook(tx, caller, hosts, app, name, input);
-  });
 }
 
 export async function editWebhook(
@@ -99,37 +78,20 @@ export async function editWebhook(
   input: WebhookSettings,
 ): Promise<Webhook> {
   const webhook = applyWebhookSettings(await lockOwned(tx, caller, Webhook, id), input, hosts);
-  await tx.replace(Webhook, [webhook]);
+  await tx.save(Webhook, webhook);
   await audit(tx, caller, "updateWebhook", webhook, input);
-  tx.due("webhooks", tx.now);
+  tx.wakeDuty("webhooks");
   return webhook;
 }
 
-export function updateWebhook(
-  store: Store,
-  caller: Caller,
-  hosts: readonly string[],
-  id: number,
-  input: WebhookSettings,
-): Promise<Webhook> {
-  return store.transact((tx) => editWebhook(tx, caller, hosts, id, input));
-}
-
-export async function removeWebhooks(tx: Tx, webhooks: Webhook[]): Promise<void> {
-  await tx.delete(Webhook, idsOf(webhooks));
-  await tx.delete(
-    WebhookCall,
-    await tx.values(sql`SELECT id FROM webhook_calls WHERE webhook_id IN ${idsOf(webhooks)}`),
-  );
+export async function removeWebhooks(tx: Tx, ids: number[]): Promise<void> {
+  await tx.delete(Webhook, ids);
+  await tx.delete(WebhookCall, await tx.findIds(WebhookCall, { webhookId: In(ids) }));
 }
 
 export async function removeWebhook(tx: Tx, caller: Caller, id: number): Promise<Webhook> {
   const webhook = await lockOwned(tx, caller, Webhook, id);
-  await removeWebhooks(tx, [webhook]);
+  await removeWebhooks(tx, [id]);
   await audit(tx, caller, "deleteWebhook", webhook, { name: webhook.name });
   return webhook;
-}
-
-export function deleteWebhook(store: Store, caller: Caller, id: number): Promise<Webhook> {
-  return store.transact((tx) => removeWebhook(tx, caller, id));
 }

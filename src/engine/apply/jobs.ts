@@ -2,9 +2,9 @@ import { Topic, type App, type Job } from "../../entities";
 import { byId } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { forEachDefinition, type Declaration } from "../definitions/definitions";
-import { addJobs, editJobs, type JobEdit } from "../jobs/define";
+import { addJobs, editJobs, lockJobsAndTopics, type JobEdit } from "../jobs/define";
 import { applyJobSettings, jobWithDefaults, type JobSettings } from "../jobs/settings";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 import { differences, editOf, listOf, type DefinitionChange } from "./changes";
 
 // prettier-ignore
@@ -32,6 +32,7 @@ export async function applyJobs(
   app: App,
   declared: Map<string, JobSettings>,
   present: Map<string, Job>,
+  pruned: Job[],
 ): Promise<DefinitionChange[]> {
   const topicIds = [...present.values()].map((job) => job.topicId);
   const topics = byId(await tx.byIds(Topic, topicIds));
@@ -50,6 +51,12 @@ export async function applyJobs(
     else added.push({ name, input });
     changes.push({ kind: "JOB", name, change: job ? "UPDATED" : "CREATED", fields });
   });
+  await lockJobsAndTopics(
+    tx,
+    app,
+    [...edits.map(({ job }) => job), ...pruned],
+    [...edits, ...added].map(({ input }) => input.topic),
+  );
   await editJobs(tx, caller, app, edits, "jobs");
   await addJobs(tx, caller, app, added, "jobs");
   return changes;

@@ -8,7 +8,7 @@ import { forEachDefinition } from "../definitions/definitions";
 import { saveSchedules, type ScheduleWrite } from "../schedules/define";
 import { currentSteps } from "../schedules/plans";
 import { applyScheduleSettings, type ScheduleSettings } from "../schedules/settings";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 import { differences, editOf, listOf, type DefinitionChange, type FieldChange } from "./changes";
 
 // prettier-ignore

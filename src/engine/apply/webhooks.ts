@@ -3,7 +3,7 @@ import { Webhook, type App } from "../../entities";
 import type { Caller } from "../access/caller";
 import { addWebhook, applyWebhookSettings, editWebhook, type WebhookSettings } from "../alerts/webhooks";
 import { forEachDefinition } from "../definitions/definitions";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 import { differences, editOf, listOf, type DefinitionChange } from "./changes";
 
 const FIELDS: Record<keyof WebhookSettings, true> = {

@@ -1,8 +1,8 @@
+import { readTallyShards } from "../../database/queries/counts";
 import { build, type Reader } from "../../database/session";
-import { sql } from "../../database/sql";
 import { Tally, type TallySubject, type WorkStats } from "../../entities";
 import { SECOND } from "../../rules/time/durations";
-import { COUNT_OF } from "./count-changes";
+import { COUNT_OF } from "../transaction/count-changes";
 
 const SUMMED = [
   ...Object.values(COUNT_OF),
@@ -21,8 +21,7 @@ export async function readTallies(
   ids: readonly number[],
 ): Promise<Map<number, Tally>> {
   const totals = new Map(ids.map((subjectId) => [subjectId, build(Tally, { subject, subjectId })]));
-  const shards =
-    ids.length === 0 ? [] : await reader.select(Tally, sql`WHERE subject = ${subject} AND subject_id IN ${ids}`);
+  const shards = await readTallyShards(reader, subject, ids);
   for (const shard of shards.sort((a, b) => (a.lastActiveAt ?? 0) - (b.lastActiveAt ?? 0))) {
     const total = totals.get(shard.subjectId);
     if (!total) continue;

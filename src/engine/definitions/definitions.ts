@@ -1,10 +1,9 @@
-import { sql, type Sql } from "../../database/sql";
 import { takeTurn } from "../../database/turn";
 import type { Definition } from "../../entities";
 import { conflict, quote, Refusal } from "../../rules/input/refusal";
 import { weight } from "../../rules/limits/budget";
 import { updatedBy, type Caller } from "../access/caller";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 
 export interface Declaration<Settings> {
   name: string;
@@ -59,8 +58,6 @@ export const DELETION_COLUMNS = [
 
 export function markDeleted(tx: Tx, caller: Caller, definition: Definition): void {
   Object.assign(definition, updatedBy(tx, caller), { deletedAt: tx.now, tombstone: definition.id });
-  tx.recovered.add(definition.nodeId);
+  tx.resolveAlerts(definition.nodeId);
   tx.changed(definition, "DELETED");
 }
-
-export const LIVING: Sql = sql`tombstone = 0`;

@@ -3,7 +3,7 @@ import { checkOrder } from "../../rules/input/checks";
 import { SECOND } from "../../rules/time/durations";
 import { currentSlot, planSlots, timetableOf } from "../../rules/timetables/slots";
 import { alignDown } from "../../rules/time/zone";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 import { isTimed } from "./settings";
 
 /** The present, as the job's slots and windows see it. */
@@ -20,7 +20,7 @@ const firstFrom = (job: Job, time: number, anchor?: number) => timetableFor(job,
 export function wakeCutter(tx: Tx, job: Pick<Job, "mode" | "dueAt">): void {
   if (!isTimed(job)) return;
   job.dueAt = tx.now;
-  tx.due("cut", tx.now);
+  tx.wakeDuty("cut");
 }
 
 export function placeCursor(job: Job, time: number): void {

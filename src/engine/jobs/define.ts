@@ -1,12 +1,11 @@
+import { In } from "typeorm";
 import { build } from "../../database/session";
-import { sql } from "../../database/sql";
 import { Job, Schedule, StepLink, Topic, type App } from "../../entities";
 import { checkName } from "../../rules/input/checks";
-import { byId, distinct, idsOf, only, required } from "../../rules/values/lists";
 import { conflict, quote } from "../../rules/input/refusal";
+import { byId, distinct, idsOf, required } from "../../rules/values/lists";
+import { auditEach } from "../access/audit";
 import { createdBy, updatedBy, type Caller } from "../access/caller";
-import { lockApp, lockAppOf } from "../access/lookup";
-import { auditEach } from "../audit";
 import {
   DELETION_COLUMNS,
   forEachDefinition,
@@ -14,11 +13,9 @@ import {
   markEdited,
   type Declaration,
 } from "../definitions/definitions";
-import type { Store } from "../store";
 import { adoptWaitingMessages, finishAdopting } from "../topics/adopt";
-import { topicsToJoin } from "../topics/topics";
-import type { Tx } from "../tx";
-import { closeOutJob } from "./close-out";
+import { lockTopics, topicsToJoin } from "../topics/topics";
+import type { Tx } from "../transaction/tx";
 import { adjustCursor, startCursor } from "./cursor";
 import { applyJobSettings, jobWithDefaults, type JobSettings } from "./settings";
 
@@ -27,6 +24,25 @@ export interface JobEdit {
   job: Job;
   input: JobSettings;
   ifRevision?: number | null;
+}
+
+/** For a command that changes jobs in several steps: takes at once, and so in order, the locks that those steps need. */
+export async function lockJobsAndTopics(
+  tx: Tx,
+  app: App,
+  jobs: Job[],
+  topicNames: (string | null | undefined)[],
+): Promise<void> {
+  await lockTopics(
+    tx,
+    distinct(topicNames).map((name) => ({ appId: app.id, name })),
+    "exclusive",
+  );
+  await tx.lock(
+    Topic,
+    jobs.map((job) => job.topicId),
+  );
+  await tx.lock(Job, idsOf(jobs), "exclusive", ["id"]);
 }
 
 /** The app must be locked, and the names free. `list` is where they stand in the caller's input, if in a list. */
@@ -62,7 +78,7 @@ export async function addJobs(
   await adoptWaitingMessages(tx, heirs);
   for (const job of jobs) {
     tx.changed(job, "CREATED");
-    tx.due("close", job.deadline);
+    tx.wakeDuty("close", job.deadline);
   }
   await auditEach(
     tx,
@@ -71,22 +87,6 @@ export async function addJobs(
     added.map(({ job, input }) => [job, { name: job.name, ...input }]),
   );
   return jobs;
-}
-
-export function createJob(
-  store: Store,
-  caller: Caller,
-  appName: string,
-  name: string,
-  input: JobSettings,
-): Promise<Job> {
-  return store.transact(async (tx) => {
-    const app = await lockApp(tx, caller, appName);
-    if (await tx.findOne(Job, { appId: app.id, name: checkName("name", name), tombstone: 0 })) {
-      throw conflict("name", `the app has a job ${quote(name)} already. Choose another name, or update that one.`);
-    }
-    return only(await addJobs(tx, caller, app, [{ name, input }]));
-  });
 }
 
 /** The app must be locked. */
@@ -114,7 +114,7 @@ export async function editJobs(
     adjustCursor(tx, job, before);
     if (job.maxConsecutiveErrors === null) job.trippedAt = null;
     if (job.maxIdleSeconds === null) job.waitingSince = null;
-    tx.due("close", job.deadline);
+    tx.wakeDuty("close", job.deadline);
     const topic = joined.get(input.topic ?? "");
     if (topic && job.topicId !== null && job.topicId !== topic.id) {
       await finishAdopting(tx, topics.get(job.topicId), job);
@@ -130,26 +130,13 @@ export async function editJobs(
   return jobs;
 }
 
-export function updateJob(
-  store: Store,
-  caller: Caller,
-  id: number,
-  input: JobSettings,
-  ifRevision?: number | null,
-): Promise<Job> {
-  return store.transact(async (tx) => {
-    const [app, job] = await lockAppOf(tx, caller, Job, id);
-    return only(await editJobs(tx, caller, app, [{ job, input, ifRevision }]));
-  });
-}
-
 /** The app must be locked. Their open work is cancelled afterwards, in batches. */
 export async function removeJobs(tx: Tx, caller: Caller, doomed: Job[]): Promise<Job[]> {
   if (doomed.length === 0) return [];
   const topicIds = doomed.map((job) => job.topicId);
   const topics = byId(await tx.lock(Topic, topicIds));
   const jobs = await tx.lockLazily(Job, idsOf(doomed));
-  const [link] = await tx.select(StepLink, sql`WHERE job_id IN ${idsOf(jobs)} LIMIT 1`);
+  const [link] = await tx.find(StepLink, { where: { jobId: In(idsOf(jobs)) }, take: 1 });
   const [user] = await tx.byIds(Schedule, [link?.scheduleId ?? null], ["name"]);
   if (user) {
     const { name } = required(byId(jobs), link?.jobId);
@@ -170,15 +157,6 @@ export async function removeJobs(tx: Tx, caller: Caller, doomed: Job[]): Promise
     "deleteJob",
     jobs.map((job) => [job, { name: job.name }]),
   );
-  tx.due("close", tx.now);
+  tx.wakeDuty("close");
   return jobs;
-}
-
-export async function deleteJob(store: Store, caller: Caller, id: number): Promise<Job> {
-  const job = await store.transact(async (tx) => {
-    const [, found] = await lockAppOf(tx, caller, Job, id);
-    return only(await removeJobs(tx, caller, [found]));
-  });
-  while (await closeOutJob(store, job));
-  return job;
 }

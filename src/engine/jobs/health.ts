@@ -1,40 +1,62 @@
 import { AuditEntry, Job } from "../../entities";
-import type { AttemptOutcome } from "../../rules/states/enums";
 import { formatId } from "../../rules/input/ids";
 import { quote } from "../../rules/input/refusal";
+import type { AttemptOutcome } from "../../rules/states/enums";
 import { isError } from "../../rules/states/transitions";
-import { auditEntry } from "../audit";
-import type { Tx } from "../tx";
+import { groupBy, required } from "../../rules/values/lists";
+import { auditEntry } from "../access/audit";
+import type { Tx } from "../transaction/tx";
 import { wakeCutter } from "./cursor";
 
-/** What each job's attempts came to in this transaction, in order. */
-export type Outcomes = Map<Pick<Job, "id" | "consecutiveErrors">, AttemptOutcome[]>;
+export interface JobOutcome {
+  jobId: number;
+  outcome: AttemptOutcome;
+}
+
+/** Locks the jobs whose count of errors in a row these outcomes would change. A healthy job's successes leave its row alone. */
+export function lockFailingJobs(
+  tx: Tx,
+  jobs: Map<number, Pick<Job, "consecutiveErrors">>,
+  outcomes: JobOutcome[],
+): Promise<Job[]> {
+  const counted = outcomes.filter(
+    ({ jobId, outcome }) =>
+      isError(outcome) || (outcome === "SUCCEEDED" && required(jobs, jobId).consecutiveErrors > 0),
+  );
+  return tx.lockLazily(
+    Job,
+    counted.map(({ jobId }) => jobId),
+  );
+}
 
 function trip(tx: Tx, job: Job): AuditEntry {
   const { appId, nodeId, consecutiveErrors } = job;
   job.trippedAt = tx.now;
-  const message = `The job ${quote(job.name)} has stopped after ${consecutiveErrors} errors in a row.`;
-  tx.incidents.push({ appId, kind: "JOB_TRIPPED", ownerId: nodeId, subjectId: nodeId, message });
+  tx.raiseAlert(
+    "JOB_TRIPPED",
+    appId,
+    nodeId,
+    `The job ${quote(job.name)} has stopped after ${consecutiveErrors} errors in a row.`,
+  );
   return auditEntry(tx, null, { action: "jobTripped", success: false, appId, subject: nodeId }, { consecutiveErrors });
 }
 
-/** Counts errors in a row, and trips or clears each job. A healthy job's successes leave its row alone. */
-export async function recordOutcomes(tx: Tx, outcomes: Outcomes): Promise<void> {
-  const troubled = new Map<number, AttemptOutcome[]>();
-  for (const [job, list] of outcomes) {
-    const succeeded = list.includes("SUCCEEDED");
-    if (succeeded) tx.recovered.add(formatId("job", job.id));
-    if (list.some(isError) || (succeeded && job.consecutiveErrors > 0)) troubled.set(job.id, list);
-  }
-
-  const jobs = await tx.lockLazily(Job, troubled.keys());
+/** Counts errors in a row, and trips or clears each of the jobs that `lockFailingJobs` gave. */
+export async function recordOutcomes(tx: Tx, locked: Job[], outcomes: JobOutcome[]): Promise<void> {
+  const counted = groupBy(
+    outcomes.filter(({ outcome }) => outcome === "SUCCEEDED" || isError(outcome)),
+    ({ jobId }) => jobId,
+  );
+  for (const [jobId, list] of counted)
+    if (list.some(({ outcome }) => outcome === "SUCCEEDED")) tx.resolveAlerts(formatId("job", jobId));
+  const jobs = locked.filter((job) => counted.has(job.id));
   const entries: AuditEntry[] = [];
   for (const job of jobs) {
     const wasTripped = job.trippedAt !== null;
-    const list = troubled.get(job.id) ?? [];
-    const lastSuccess = list.lastIndexOf("SUCCEEDED");
+    const list = required(counted, job.id);
+    const lastSuccess = list.findLastIndex(({ outcome }) => outcome === "SUCCEEDED");
     if (lastSuccess >= 0) Object.assign(job, { consecutiveErrors: 0, trippedAt: null });
-    job.consecutiveErrors += list.slice(lastSuccess + 1).filter(isError).length;
+    job.consecutiveErrors += list.length - lastSuccess - 1;
     if (job.trippedAt === null && job.consecutiveErrors >= (job.maxConsecutiveErrors ?? Infinity))
       entries.push(trip(tx, job));
     job.coolingSince = job.trippedAt === null ? null : tx.now;

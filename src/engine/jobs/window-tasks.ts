@@ -1,10 +1,10 @@
+import { In } from "typeorm";
 import { build, type Reader } from "../../database/session";
-import { sql } from "../../database/sql";
 import { App, Task, type Job, type Tally } from "../../entities";
-import { distinct } from "../../rules/values/lists";
 import { fillTemplates } from "../../rules/time/templates";
 import type { Window } from "../../rules/timetables/windows";
-import type { Tx } from "../tx";
+import { distinct } from "../../rules/values/lists";
+import type { Tx } from "../transaction/tx";
 
 export function windowTask(tx: Tx, job: Job, { start, end }: Window): Task {
   return build(Task, {
@@ -25,10 +25,5 @@ export function roomFor({ trippedAt }: Job, { pending, running }: Tally, backlog
 }
 
 export async function enabledApps(reader: Reader, owners: readonly { appId: number }[]): Promise<Set<number>> {
-  const apps = await reader.select(
-    App,
-    sql`WHERE id IN ${distinct(owners.map((owner) => owner.appId))} AND enabled = 1`,
-    ["id"],
-  );
-  return new Set(apps.map((app) => app.id));
+  return new Set(await reader.findIds(App, { id: In(distinct(owners.map((owner) => owner.appId))), enabled: true }));
 }

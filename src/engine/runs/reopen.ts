@@ -2,9 +2,9 @@ import type { Visit } from "../../entities";
 import { ERROR, failed } from "../../rules/steps/routing";
 import { overdueAt } from "./create";
 import type { LoadedRun, RunSet } from "./run-set";
-import { addVisit, stepStatesOf } from "./visits";
+import { stepStatesOf } from "./visits";
 
-/** A chain that ended in error goes back to its latest step that stands failed, or else to its last. */
+/** A chain that ended in error goes back to its latest step that is still failed, or else to its last. */
 function retryPoint({ run, visits }: LoadedRun): string | null {
   if (run.atStep !== ERROR) return run.atStep;
   const stepStates = stepStatesOf(visits);
@@ -12,10 +12,9 @@ function retryPoint({ run, visits }: LoadedRun): string | null {
 }
 
 /** A visit that is WAITING gets its own task or child run back when its turn comes. */
-export function reopenVisit(runs: RunSet, { run, plan }: LoadedRun, visit: Visit): void {
-  const nextStep = plan.execution === "SERIAL" ? visit.step : null;
-  Object.assign(runs.editVisit(visit), { state: "WAITING", nextStep, finishNumber: null });
-  runs.announce(run, run.state, visit);
+export function reopenVisit(runs: RunSet, loaded: LoadedRun, visit: Visit): void {
+  const nextStep = loaded.plan.execution === "SERIAL" ? visit.step : null;
+  runs.changeVisitState(loaded, visit, "WAITING", { nextStep, finishNumber: null });
 }
 
 /**
@@ -26,26 +25,17 @@ export function reopenRun(runs: RunSet, loaded: LoadedRun): void {
   const { plan, visits, schedule } = loaded;
   const atStep = retryPoint(loaded);
   const goesBack = loaded.run.atStep === ERROR;
-  const run = runs.move(loaded, "QUEUED");
-  Object.assign(run, {
-    atStep,
-    endedAt: null,
-    stepFailure: null,
-    admitted: false,
-    visitCount: 0,
-    overdueAt: overdueAt(runs.tx, schedule),
-  });
-  runs.unblocked.add(schedule);
+  const anew = { endedAt: null, stepFailure: null, admitted: false, visitCount: 0 };
+  runs.changeState(loaded, "QUEUED", { ...anew, atStep, overdueAt: overdueAt(runs.tx, schedule) });
 
-  for (const visit of visits) if (visit.isEnd) runs.editVisit(visit).isEnd = false;
-  const latest = new Map(visits.map((visit) => [visit.step, visit]));
-  for (const visit of latest.values()) {
-    if (!failed(visit.state)) continue;
-    if (plan.execution !== "SERIAL") reopenVisit(runs, loaded, visit);
-    else if (visit.step === atStep && visit === visits.at(-1)) reopenVisit(runs, loaded, visit);
-    else if (visit.step === atStep && goesBack && visit.childRunId !== null) {
-      reopenVisit(runs, loaded, addVisit(runs, loaded, { step: visit.step, childRunId: visit.childRunId }));
-      runs.editVisit(visit).childRunId = null;
+  for (const visit of visits) if (visit.isEnd) runs.updateVisit(visit, { isEnd: false });
+  for (const visit of new Map(visits.map((visit) => [visit.step, visit])).values()) {
+    const { step, state, childRunId } = visit;
+    if (!failed(state)) continue;
+    if (plan.execution !== "SERIAL" || (step === atStep && visit === visits.at(-1))) reopenVisit(runs, loaded, visit);
+    else if (step === atStep && goesBack && childRunId !== null) {
+      reopenVisit(runs, loaded, runs.addVisit(loaded, { step, childRunId }));
+      runs.updateVisit(visit, { childRunId: null });
     }
   }
 }

@@ -1,20 +1,28 @@
-import { sql } from "../../database/sql";
+import { readVisitsOfRuns } from "../../database/queries/runs";
+import type { Reader } from "../../database/reader";
+import { build } from "../../database/session";
 import { Plan, Run, Schedule, Visit } from "../../entities";
-import type { RunState } from "../../rules/states/enums";
-import { distinct, groupBy, idsOf, required } from "../../rules/values/lists";
+import type { RunState, StepState } from "../../rules/states/enums";
 import { runMayMove } from "../../rules/states/transitions";
-import type { Tx } from "../tx";
+import { distinct, groupBy, idsOf, required } from "../../rules/values/lists";
+import type { Tx } from "../transaction/tx";
 
-/** A run with all that deciding its next move needs. */
+/** A run with all that deciding its next step needs. Only its RunSet changes the run and its visits. */
 export interface LoadedRun {
   /** Its params may be Unread until it starts a step. */
-  run: Run;
-  plan: Plan;
-  schedule: Schedule;
+  readonly run: Readonly<Run>;
+  readonly plan: Plan;
+  readonly schedule: Schedule;
   /** Oldest first. */
-  visits: Visit[];
+  readonly visits: readonly Readonly<Visit>[];
   /** How often in a row it has started steps, with no worker in between. */
   rounds: number;
+}
+
+/** What a RunSet starts with: runs to load, and schedules that the transaction has locked already. */
+export interface RunSelection {
+  ids?: (number | null)[];
+  schedules?: readonly Schedule[];
 }
 
 /** About how many visits a run has. */
@@ -49,17 +57,15 @@ const VISIT_COLUMNS = [
 ] as const;
 const SCHEDULE_COLUMNS = ["lastActiveAt", "runCount", "lastRunNumber", "lastRunId"] as const;
 
+type RunValues = Partial<Pick<Run, Exclude<(typeof RUN_COLUMNS)[number], "state">>>;
+type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "state">>>;
+
 /**
  * The runs that one transaction works on. A schedule's row is the lock for all of its runs: nothing is read for a
  * decision before it is held, so two gateways that finish a run's last two steps see each other's work.
- * Changes gather in memory, and `flush` writes each kind in one statement.
+ * Every change goes through a method here, which notes what has to be written, announced and advanced.
  */
 export class RunSet {
-  /** Runs that may have a step to start, or an end to reach. */
-  readonly restless = new Set<LoadedRun>();
-  /** Schedules whose waiting runs may be free to start. */
-  readonly unblocked = new Set<Schedule>();
-
   private readonly schedules = new Map<number, Schedule>();
   private readonly plans = new Map<number, Plan>();
   private readonly runs = new Map<number, LoadedRun>();
@@ -67,19 +73,29 @@ export class RunSet {
   private readonly changedRuns = new Map<Run, RunState>();
   private readonly changedVisits = new Set<Visit>();
   private readonly changedSchedules = new Set<Schedule>();
+  private readonly toAdvance = new Set<LoadedRun>();
+  private readonly toAdmit = new Set<Schedule>();
+  private hasOpened = false;
+  /** How many steps have been started at once below each root run. */
+  readonly startedBelow = new Map<number, number>();
 
-  /** `locked` are schedules that the transaction holds already. */
-  constructor(
-    readonly tx: Tx,
-    locked: readonly Schedule[] = [],
-  ) {
-    for (const schedule of locked) this.schedules.set(schedule.id, schedule);
-  }
+  private constructor(readonly tx: Tx) {}
 
-  static async open(tx: Tx, runIds: Iterable<number | null>): Promise<RunSet> {
+  /** For `withRuns`, which also advances them. */
+  static async during<T>(
+    tx: Tx,
+    { ids = [], schedules = [] }: RunSelection,
+    work: (runs: RunSet) => Promise<T>,
+  ): Promise<T> {
     const runs = new RunSet(tx);
-    await runs.load(distinct(runIds));
-    return runs;
+    for (const schedule of schedules) runs.schedules.set(schedule.id, schedule);
+    await runs.load(distinct(ids));
+    runs.hasOpened = true;
+    const result = await work(runs);
+    await runs.save();
+    // Nothing reads these columns back within the transaction, so they are written once.
+    await tx.update(Schedule, [...runs.changedSchedules], SCHEDULE_COLUMNS);
+    return result;
   }
 
   get(id: number): LoadedRun {
@@ -90,149 +106,181 @@ export class RunSet {
     return id === null ? undefined : this.runs.get(id);
   }
 
+  /** For a query that has to see the runs as they are now. */
+  async query<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
+    await this.save();
+    return read(this.tx);
+  }
+
   async lockSchedules(ids: readonly number[]): Promise<Map<number, Schedule>> {
-    for (const schedule of await this.tx.lock(
-      Schedule,
-      ids.filter((id) => !this.schedules.has(id)),
-    ))
-      this.schedules.set(schedule.id, schedule);
+    const missing = ids.filter((id) => !this.schedules.has(id));
+    // The one exception to the lock order: a run reaches its children's schedules only as it advances.
+    if (this.hasOpened) this.tx.locks.allow(Schedule, missing);
+    for (const schedule of await this.tx.lock(Schedule, missing)) this.schedules.set(schedule.id, schedule);
     return this.schedules;
   }
 
   async loadPlans(ids: readonly number[]): Promise<Map<number, Plan>> {
-    for (const plan of await this.tx.byIds(
-      Plan,
-      ids.filter((id) => !this.plans.has(id)),
-    ))
-      this.plans.set(plan.id, plan);
+    const missing = ids.filter((id) => !this.plans.has(id));
+    for (const plan of await this.tx.byIds(Plan, missing)) this.plans.set(plan.id, plan);
     return this.plans;
   }
 
   /** Loads the runs that exist, and the runs above them. The roots' schedules are locked first, as a group locks them. */
   async load(ids: readonly number[]): Promise<LoadedRun[]> {
     const { tx } = this;
-    const isNew = (id: number) => !this.runs.has(id);
-    const heads = await tx.byIds(Run, ids.filter(isNew), ["id", "scheduleId", "ancestors"]);
-    if (heads.length > 0) {
-      heads.push(
-        ...(await tx.byIds(Run, heads.flatMap((head) => head.ancestors).filter(isNew), [
-          "id",
-          "scheduleId",
-          "ancestors",
-        ])),
+    const readHeads = (some: readonly number[]) =>
+      tx.byIds(
+        Run,
+        some.filter((id) => !this.runs.has(id)),
+        ["id", "scheduleId", "ancestors"],
       );
+    const heads = await readHeads(ids);
+    if (heads.length > 0) {
+      heads.push(...(await readHeads(heads.flatMap((head) => head.ancestors))));
       await this.lockSchedules(heads.filter((head) => head.ancestors.length === 0).map((head) => head.scheduleId));
       await this.lockSchedules(heads.map((head) => head.scheduleId));
       const runs = await tx.lazy.byIds(Run, idsOf(heads));
       tx.meter.expect(runs.reduce((sum, run) => sum + visitsIn(run), 0));
       await tx.fill(Run, runs, ["error", "stepFailure"]);
       await this.loadPlans(runs.map((run) => run.planId));
-      const visits = groupBy(await tx.select(Visit, sql`WHERE run_id IN ${idsOf(runs)}`), (visit) => visit.runId);
-      for (const run of runs)
-        this.add(
-          run,
-          visits.get(run.id)?.sort((a, b) => a.id - b.id),
-        );
+      const visits = groupBy(await readVisitsOfRuns(tx, idsOf(runs)), (visit) => visit.runId);
+      for (const run of runs) this.remember(run, visits.get(run.id));
     }
     return ids.flatMap((id) => this.runs.get(id) ?? []);
   }
 
-  /** Its schedule is locked and its plan loaded. */
-  add(run: Run, visits: Visit[] = []): LoadedRun {
-    const loaded = {
-      run,
-      visits,
-      rounds: 0,
-      plan: required(this.plans, run.planId),
-      schedule: required(this.schedules, run.scheduleId),
-    };
+  private remember(run: Run, visits: Visit[] = []): LoadedRun {
+    const [plan, schedule] = [required(this.plans, run.planId), required(this.schedules, run.scheduleId)];
+    const loaded = { run, visits, plan, schedule, rounds: 0 };
     this.runs.set(run.id, loaded);
     return loaded;
   }
 
-  /** Returns the run, which the next flush will write. */
-  edit({ run }: LoadedRun): Run {
-    if (!this.changedRuns.has(run)) this.changedRuns.set(run, run.state);
-    return run;
+  /** Numbers and stores new runs, QUEUED or SKIPPED. Their schedules are locked, and their plans loaded. */
+  async add(rows: Run[]): Promise<LoadedRun[]> {
+    for (const run of rows) run.number = ++required(this.schedules, run.scheduleId).lastRunNumber;
+    return (await this.tx.insert(Run, rows)).map((run) => {
+      const loaded = this.remember(run);
+      loaded.schedule.lastRunId = run.id;
+      if (run.state !== "SKIPPED") loaded.schedule.runCount++;
+      this.noteState(loaded, null);
+      return loaded;
+    });
   }
 
-  editVisit(visit: Visit): Visit {
+  update({ run }: LoadedRun, values: RunValues): void {
+    if (!this.changedRuns.has(run)) this.changedRuns.set(run, run.state);
+    Object.assign(run, values);
+  }
+
+  /** A run's reason and error belong to its state, so they are cleared unless `values` has them. */
+  changeState(loaded: LoadedRun, state: RunState, values: RunValues = {}): void {
+    const { id, state: from } = loaded.run;
+    if (!runMayMove(from, state)) throw new Error(`Run ${id} cannot go from ${from} to ${state}`);
+    this.update(loaded, { reason: null, error: null, ...values });
+    Object.assign(loaded.run, { state });
+    this.noteState(loaded, from);
+  }
+
+  private noteState(loaded: LoadedRun, from: RunState | null): void {
+    const { run, schedule } = loaded;
+    schedule.lastActiveAt = this.tx.now;
+    this.changedSchedules.add(schedule);
+    if (run.state === "RUNNING") this.toAdvance.add(loaded);
+    else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(schedule);
+    this.announce(run, from);
+  }
+
+  /** It is announced when it first changes state. */
+  addVisit({ run, visits }: LoadedRun, values: Partial<Visit>): Readonly<Visit> {
+    const visit = build(Visit, { runId: run.id, ...values });
+    (visits as Visit[]).push(visit);
     this.changedVisits.add(visit);
     return visit;
   }
 
-  editSchedule(schedule: Schedule): Schedule {
-    this.changedSchedules.add(schedule);
-    return Object.assign(schedule, { lastActiveAt: this.tx.now });
+  updateVisit(visit: Visit, values: VisitValues): void {
+    this.changedVisits.add(Object.assign(visit, values));
   }
 
-  private lineageOf(loaded: LoadedRun): LoadedRun[] {
-    return [...loaded.run.ancestors.map((id) => this.get(id)), loaded];
+  changeVisitState(loaded: LoadedRun, visit: Visit, state: StepState, values: VisitValues = {}): void {
+    this.restoreVisit(visit, state, values);
+    if (state !== "WAITING" && state !== "ACTIVE") this.toAdvance.add(loaded);
+    this.announce(loaded.run, loaded.run.state, visit);
+  }
+
+  /** Gives a reopened visit back the state that it had ended in, which is no news. */
+  restoreVisit(visit: Visit, state: StepState, values: VisitValues): void {
+    this.updateVisit(Object.assign(visit, { state }), values);
   }
 
   /** Leaves the rest of a run's steps to a later transaction. */
   defer(loaded: LoadedRun): void {
-    this.edit(loaded).deferredAt = this.tx.now;
-    for (const each of this.lineageOf(loaded)) this.edit(each).rounds = each.rounds;
-    this.tx.due("advance", this.tx.now);
+    this.update(loaded, { deferredAt: this.tx.now });
+    for (const each of this.lineageOf(loaded)) this.update(each, { rounds: each.rounds });
+    this.tx.wakeDuty("advance");
   }
 
   /** Goes on with a run that was deferred. */
   takeUp(loaded: LoadedRun): void {
     if (loaded.run.deferredAt === null) return;
-    this.edit(loaded).deferredAt = null;
+    this.update(loaded, { deferredAt: null });
     for (const each of this.lineageOf(loaded)) each.rounds = each.run.rounds ?? 0;
-    this.restless.add(loaded);
+    this.toAdvance.add(loaded);
   }
 
-  /** Every change of a run's state goes through here. */
-  move(loaded: LoadedRun, to: RunState, reason: string | null = null): Run {
-    const run = this.edit(loaded);
-    const from = run.state;
-    if (!runMayMove(from, to)) throw new Error(`Run ${run.id} cannot go from ${from} to ${to}`);
-    Object.assign(run, { state: to, reason, error: null });
-    this.editSchedule(loaded.schedule);
-    this.announce(run, from);
-    return run;
+  /** The runs above it, root first, and itself. */
+  lineageOf(loaded: LoadedRun): LoadedRun[] {
+    return [...loaded.run.ancestors.map((id) => this.get(id)), loaded];
   }
 
-  announce({ id, appId, scheduleId, state }: Run, previousState: RunState | null, visit?: Visit): void {
-    this.tx.events.add(id, {
-      type: "run",
-      appId,
-      scheduleId,
-      state,
-      previousState,
-      step: visit?.step ?? null,
-      stepState: visit?.state ?? null,
-    });
+  /** An edit of a schedule's overlap policy may free the runs that wait. */
+  noteEdit(schedule: Schedule): void {
+    this.toAdmit.add(schedule);
   }
 
-  async flush(): Promise<void> {
-    const { tx } = this;
+  get isAtRest(): boolean {
+    return this.toAdvance.size + this.toAdmit.size === 0;
+  }
+
+  /** The schedules whose waiting runs may have become free to start. */
+  takeSchedulesToAdmit(): Schedule[] {
+    const schedules = [...this.toAdmit];
+    this.toAdmit.clear();
+    return schedules;
+  }
+
+  /** Deepest first: a child that ends now finishes its parent's step, which the parent must know before it chooses. */
+  *takeRunsToAdvance(): Generator<LoadedRun> {
+    const deepest = [...this.toAdvance].reduce((most, { run }) => Math.max(most, run.ancestors.length), 0);
+    for (let depth = deepest; depth >= 0; depth--) {
+      for (const loaded of this.toAdvance)
+        if (loaded.run.ancestors.length === depth && this.toAdvance.delete(loaded)) yield loaded;
+    }
+  }
+
+  private announce({ id, appId, scheduleId, state }: Run, previousState: RunState | null, visit?: Visit): void {
+    const [step, stepState] = [visit?.step ?? null, visit?.state ?? null];
+    this.tx.announce(id, { type: "run", appId, scheduleId, state, previousState, step, stepState });
+  }
+
+  private async save(): Promise<void> {
     const visits = [...this.changedVisits];
-    await tx.update(
-      Run,
-      [...this.changedRuns.keys()],
-      RUN_COLUMNS,
-      sql`state IN ${distinct(this.changedRuns.values())}`,
-    );
-    await tx.update(
+    await this.tx.update(Run, [...this.changedRuns.keys()], RUN_COLUMNS, [
+      "state",
+      distinct(this.changedRuns.values()),
+    ]);
+    await this.tx.update(
       Visit,
       visits.filter((visit) => visit.id),
       VISIT_COLUMNS,
     );
-    await tx.insert(
+    await this.tx.insert(
       Visit,
       visits.filter((visit) => !visit.id),
     );
     this.changedRuns.clear();
     this.changedVisits.clear();
-  }
-
-  /** Nothing reads these columns back within the transaction, so they are written once, at its end. */
-  async flushSchedules(): Promise<void> {
-    await this.tx.update(Schedule, [...this.changedSchedules], SCHEDULE_COLUMNS);
-    this.changedSchedules.clear();
   }
 }

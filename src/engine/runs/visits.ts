@@ -1,7 +1,7 @@
-import { build } from "../../database/session";
-import { Visit, type Failure } from "../../entities";
-import type { AlertKind, StepState } from "../../rules/states/enums";
+import type { Failure, Visit } from "../../entities";
+import { failure } from "../../entities/values";
 import { badInput, quote } from "../../rules/input/refusal";
+import type { AlertKind, StepState } from "../../rules/states/enums";
 import { ERROR, failed, followChain, stepNamed, SUCCESS, SUSPEND, type StepStates } from "../../rules/steps/routing";
 import { cutText } from "../../rules/values/text";
 import type { LoadedRun, RunSet } from "./run-set";
@@ -28,22 +28,9 @@ export function inputVisits<V extends Pick<Visit, "step" | "state" | "finishNumb
   return [...new Map(done.map((visit) => [visit.step, visit])).values()];
 }
 
-export function addVisit(runs: RunSet, { run, visits }: LoadedRun, values: Partial<Visit>): Visit {
-  const visit = runs.editVisit(build(Visit, { runId: run.id, ...values }));
-  visits.push(visit);
-  return visit;
-}
-
 export function raiseRunAlert({ tx }: RunSet, { run, schedule }: LoadedRun, kind: AlertKind, what: string): void {
   const message = `Run ${run.number} of the schedule ${quote(schedule.name)} ${what}`;
-  tx.incidents.push({
-    appId: run.appId,
-    kind,
-    ownerId: schedule.nodeId,
-    subjectId: run.nodeId,
-    schedule: schedule.name,
-    message,
-  });
+  tx.raiseAlert(kind, run.appId, schedule.nodeId, message, { subjectId: run.nodeId, schedule: schedule.name });
 }
 
 export const describeFailure = (step: string, error: Failure): string =>
@@ -51,26 +38,29 @@ export const describeFailure = (step: string, error: Failure): string =>
 
 function suspendAt(runs: RunSet, loaded: LoadedRun, step: string, error: Failure): void {
   const reason = describeFailure(step, error);
-  if (loaded.run.state === "RUNNING") runs.move(loaded, "SUSPENDED");
-  Object.assign(runs.edit(loaded), { atStep: step, reason, error });
+  if (loaded.run.state === "RUNNING") runs.changeState(loaded, "SUSPENDED");
+  runs.update(loaded, { atStep: step, reason, error });
   raiseRunAlert(runs, loaded, "RUN_SUSPENDED", `is suspended. ${reason}`);
 }
 
-/** Records how a step ended, and where a chain goes from it. `advanceRuns` then takes it there. */
+/** Records how a step ended, and where a chain goes from it. */
 export function finishVisit(runs: RunSet, loaded: LoadedRun, visit: Visit, result: StepResult): void {
-  const run = runs.edit(loaded);
-  const { plan } = loaded;
+  const { run, plan } = loaded;
   const { state, outputBytes = 0 } = result;
-  Object.assign(runs.editVisit(visit), { state, outputBytes, finishNumber: ++run.finishCount });
-  runs.announce(run, run.state, visit);
-  runs.restless.add(loaded);
+  const { step } = visit;
+  runs.update(loaded, { finishCount: run.finishCount + 1 });
+  runs.changeVisitState(loaded, visit, state, { outputBytes, finishNumber: run.finishCount });
 
-  const error = result.error ?? { code: state, message: `It was ${state.toLowerCase()}.`, stack: null };
-  if (failed(state) && (plan.execution === "SERIAL" || !run.stepFailure)) run.stepFailure = { step: visit.step, error };
-  if (!failed(state) && run.stepFailure?.step === visit.step) run.stepFailure = null;
+  const error = result.error ?? failure(state, `It was ${state.toLowerCase()}.`);
+  if (failed(state) && (plan.execution === "SERIAL" || !run.stepFailure))
+    runs.update(loaded, { stepFailure: { step, error } });
+  if (!failed(state) && run.stepFailure?.step === step) runs.update(loaded, { stepFailure: null });
   if (plan.execution !== "SERIAL") return;
-  run.atStep = visit.nextStep = followChain(plan, visit.step, state, result.nextStep ?? null);
-  if (run.atStep === SUSPEND) suspendAt(runs, loaded, visit.step, error);
+
+  const nextStep = followChain(plan, step, state, result.nextStep ?? null);
+  runs.updateVisit(visit, { nextStep });
+  if (nextStep === SUSPEND) suspendAt(runs, loaded, step, error);
+  else runs.update(loaded, { atStep: nextStep });
 }
 
 export function finishTaskVisit(runs: RunSet, runId: number, taskId: number, result: StepResult): void {
@@ -80,7 +70,7 @@ export function finishTaskVisit(runs: RunSet, runId: number, taskId: number, res
 }
 
 export function markErrors(runs: RunSet, runId: number): void {
-  for (const id of [...runs.get(runId).run.ancestors, runId]) runs.edit(runs.get(id)).hadErrors = true;
+  for (const each of runs.lineageOf(runs.get(runId))) runs.update(each, { hadErrors: true });
 }
 
 export function checkNextStep(runs: RunSet, runId: number | null, nextStep: string): string {

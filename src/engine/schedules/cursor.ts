@@ -1,7 +1,7 @@
 import type { App, Schedule } from "../../entities";
 import { exclusionAt } from "../../rules/time/excluded-dates";
 import { timetableOf } from "../../rules/timetables/slots";
-import type { Tx } from "../tx";
+import type { Tx } from "../transaction/tx";
 
 type Before = Pick<Schedule, "cron" | "cronDialect" | "timezone" | "startsAt" | "excludedDates" | "dueAt">;
 
@@ -28,7 +28,7 @@ export function armSchedule(tx: Tx, schedule: Schedule, app: App, before: Before
   if (retimed || reprieved || before?.dueAt === null)
     schedule.nextSlot = timetableOf(schedule).next(resumeFrom(schedule, before, tx.now) - 1);
   schedule.dueAt = schedule.enabled && app.enabled ? withinEnd(schedule, schedule.nextSlot) : null;
-  tx.due("fire", schedule.dueAt);
+  tx.wakeDuty("fire", schedule.dueAt);
 }
 
 /** The next times at which it will start a run: excluded dates are left out. */

@@ -1,12 +1,11 @@
+import { In } from "typeorm";
 import { build } from "../../database/session";
-import { sql } from "../../database/sql";
 import { Schedule, StepLink, type App } from "../../entities";
 import { checkName } from "../../rules/input/checks";
-import { byId, only, required } from "../../rules/values/lists";
 import { conflict, quote } from "../../rules/input/refusal";
+import { byId, required } from "../../rules/values/lists";
+import { auditEach } from "../access/audit";
 import { createdBy, updatedBy, type Caller } from "../access/caller";
-import { lockApp, lockAppOf } from "../access/lookup";
-import { auditEach } from "../audit";
 import {
   DELETION_COLUMNS,
   forEachDefinition,
@@ -14,12 +13,10 @@ import {
   markEdited,
   type Declaration,
 } from "../definitions/definitions";
-import { advanceRuns } from "../runs/advance";
-import { RunSet } from "../runs/run-set";
-import type { Store } from "../store";
-import type { Tx } from "../tx";
+import { withRuns } from "../runs/advance";
+import type { Tx } from "../transaction/tx";
 import { armSchedule } from "./cursor";
-import { windDown } from "./open-runs";
+import { cancelRunsOfDeleted } from "./open-runs";
 import { currentSteps, savePlans, unlinkSteps } from "./plans";
 import { applyScheduleSettings, type ScheduleSettings } from "./settings";
 
@@ -68,10 +65,7 @@ export async function saveSchedules(
   await tx.update(Schedule, added, ["planId"]);
   await tx.replace(Schedule, existing);
   for (const schedule of added) tx.changed(schedule, "CREATED");
-  // A change to ALLOW frees the runs that wait.
-  const runs = new RunSet(tx, existing);
-  for (const schedule of existing) runs.unblocked.add(schedule);
-  await advanceRuns(runs);
+  await withRuns(tx, { schedules: existing }, (runs) => existing.forEach((schedule) => runs.noteEdit(schedule)));
   await auditEach(
     tx,
     caller,
@@ -87,41 +81,12 @@ export async function saveSchedules(
   return schedulesOf(saved);
 }
 
-export function createSchedule(
-  store: Store,
-  caller: Caller,
-  appName: string,
-  name: string,
-  input: ScheduleSettings,
-): Promise<Schedule> {
-  return store.transact(async (tx) => {
-    const app = await lockApp(tx, caller, appName);
-    if (await tx.findOne(Schedule, { appId: app.id, name: checkName("name", name), tombstone: 0 })) {
-      throw conflict("name", `the app has a schedule ${quote(name)} already. Choose another name, or update that one.`);
-    }
-    return only(await saveSchedules(tx, caller, app, [{ id: null, name, input }]));
-  });
-}
-
-export function updateSchedule(
-  store: Store,
-  caller: Caller,
-  id: number,
-  input: ScheduleSettings,
-  ifRevision?: number | null,
-): Promise<Schedule> {
-  return store.transact(async (tx) => {
-    const [app, { name }] = await lockAppOf(tx, caller, Schedule, id);
-    return only(await saveSchedules(tx, caller, app, [{ id, name, input, ifRevision }]));
-  });
-}
-
 /** The app must be locked. */
 export async function removeSchedules(tx: Tx, caller: Caller, ids: number[]): Promise<Schedule[]> {
   if (ids.length === 0) return [];
   const schedules = await tx.lock(Schedule, ids);
   await unlinkSteps(tx, ids);
-  const [link] = await tx.select(StepLink, sql`WHERE child_id IN ${ids} LIMIT 1`);
+  const [link] = await tx.find(StepLink, { where: { childId: In(ids) }, take: 1 });
   const [group] = await tx.byIds(Schedule, [link?.scheduleId ?? null], ["name"]);
   if (group) {
     const { name } = required(byId(schedules), link?.childId);
@@ -131,9 +96,7 @@ export async function removeSchedules(tx: Tx, caller: Caller, ids: number[]): Pr
     );
   }
   for (const schedule of schedules) markDeleted(tx, caller, schedule);
-  const runs = new RunSet(tx, schedules);
-  await windDown(runs, schedules);
-  await advanceRuns(runs);
+  await withRuns(tx, { schedules }, (runs) => cancelRunsOfDeleted(runs, schedules));
   await tx.update(Schedule, schedules, [...DELETION_COLUMNS, "nextSlot", "dueAt"]);
   await auditEach(
     tx,
@@ -142,11 +105,4 @@ export async function removeSchedules(tx: Tx, caller: Caller, ids: number[]): Pr
     schedules.map((schedule) => [schedule, { name: schedule.name }]),
   );
   return schedules;
-}
-
-export function deleteSchedule(store: Store, caller: Caller, id: number): Promise<Schedule> {
-  return store.transact(async (tx) => {
-    await lockAppOf(tx, caller, Schedule, id);
-    return only(await removeSchedules(tx, caller, [id]));
-  });
 }

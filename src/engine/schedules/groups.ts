@@ -1,11 +1,11 @@
-import { sql } from "../../database/sql";
-import { StepLink, type Schedule } from "../../entities";
-import { LIMITS } from "../../rules/limits/limits";
-import { distinct } from "../../rules/values/lists";
+import { readGroupLinks } from "../../database/queries/definitions";
+import type { Schedule } from "../../entities";
 import { badInput, quote } from "../../rules/input/refusal";
-import type { StepDefinition } from "../../rules/steps/routing";
+import { LIMITS } from "../../rules/limits/limits";
 import { stepField } from "../../rules/steps/drafts";
-import type { Tx } from "../tx";
+import type { StepDefinition } from "../../rules/steps/routing";
+import { distinct } from "../../rules/values/lists";
+import type { Tx } from "../transaction/tx";
 
 type Links = Map<number, Set<number>>;
 
@@ -24,8 +24,7 @@ export class Groups {
 
   static async read(tx: Tx, appId: number): Promise<Groups> {
     const groups = new Groups();
-    const inApp = sql`WHERE child_id IS NOT NULL AND schedule_id IN (SELECT id FROM schedules WHERE app_id = ${appId})`;
-    for (const { scheduleId, childId } of await tx.select(StepLink, inApp)) groups.link(scheduleId, childId ?? 0);
+    for (const { scheduleId, childId } of await readGroupLinks(tx, appId)) groups.link(scheduleId, childId ?? 0);
     return groups;
   }
 

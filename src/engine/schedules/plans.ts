@@ -1,12 +1,15 @@
+import { In, type FindOptionsWhere } from "typeorm";
 import { build } from "../../database/session";
-import { sql } from "../../database/sql";
+import type { EntityClass } from "../../database/table";
 import { Job, Plan, Schedule, StepLink } from "../../entities";
-import { byId, byName, distinct, idsOf } from "../../rules/values/lists";
-import { badInput, quote } from "../../rules/input/refusal";
+import { LIMITS } from "../../rules/limits/limits";
+import { checkSteps, type StepDraft } from "../../rules/steps/drafts";
 import type { StepDefinition } from "../../rules/steps/routing";
-import { checkSteps, stepField, type StepDraft } from "../../rules/steps/drafts";
-import { forEachDefinition, LIVING } from "../definitions/definitions";
-import type { Tx } from "../tx";
+import { byId, byName, chunks, distinct, idsOf } from "../../rules/values/lists";
+import { forEachDefinition } from "../definitions/definitions";
+import { kindOfDraft } from "../runs/steps/kinds";
+import type { Targets } from "../runs/steps/step-kind";
+import type { Tx } from "../transaction/tx";
 import { Groups } from "./groups";
 
 /** A schedule, and the steps that it is to have. */
@@ -31,64 +34,47 @@ export async function currentSteps(tx: Tx, schedules: Schedule[]): Promise<Map<n
   return new Map(plans.map((plan) => [plan.scheduleId, plan.steps.map(draftOf)]));
 }
 
-/** The living jobs and schedules that the steps name, by name. */
-async function findTargets(tx: Tx, appId: number, steps: StepDraft[]) {
-  const named = (names: (string | null | undefined)[]) =>
-    sql`WHERE app_id = ${appId} AND name IN ${distinct(names)} AND ${LIVING}`;
+async function findTargets(tx: Tx, appId: number, steps: StepDraft[]): Promise<Targets> {
+  const named = (field: keyof Targets) => distinct(steps.map((step) => step[field]));
+  // SQLite takes only so many names in one statement.
+  const find = async <T extends Job | Schedule>(entity: EntityClass<T>, names: string[], select: object) => {
+    const found: T[] = [];
+    for (const some of chunks(names, LIMITS.itemsPerCall))
+      found.push(
+        ...(await tx.find(entity, { select, where: { appId, name: In(some), tombstone: 0 } as FindOptionsWhere<T> })),
+      );
+    return byName(found);
+  };
   return {
-    jobs: byName(await tx.select(Job, named(steps.map((step) => step.job)), ["id", "name", "mode"])),
-    children: byName(await tx.select(Schedule, named(steps.map((step) => step.schedule)), ["id", "name"])),
+    job: await find(Job, named("job"), { id: true, name: true, mode: true }),
+    schedule: await find(Schedule, named("schedule"), { id: true, name: true }),
   };
 }
 
-function resolveSteps(
-  drafts: StepDraft[],
-  { jobs, children }: Awaited<ReturnType<typeof findTargets>>,
-): StepDefinition[] {
-  return drafts.map((step) => {
-    const job = jobs.get(step.job ?? "");
-    const child = children.get(step.schedule ?? "");
-    if (!job && !child) {
-      const kind = step.job == null ? "schedule" : "job";
-      throw badInput(
-        stepField(step, kind),
-        `the app has no ${kind} ${quote(step[kind] ?? "")}. Create it first, or check the name.`,
-      );
-    }
-    if (job?.mode === "DATA" || job?.mode === "MESSAGE") {
-      throw badInput(
-        stepField(step, "job"),
-        `${quote(job.name)} is a ${job.mode} job. A step runs a MANUAL or TIME job.`,
-      );
-    }
-    const {
-      name,
-      params = null,
-      next = null,
-      onError = null,
-      needs,
-      priority = null,
-      maxRetries = null,
-      retryDelaySeconds = null,
-    } = step;
-    return {
-      name,
-      jobId: job?.id ?? null,
-      scheduleId: child?.id ?? null,
-      params,
-      next,
-      onError,
-      needs: distinct(needs ?? []),
-      priority,
-      maxRetries,
-      retryDelaySeconds,
-    };
-  });
+function resolveStep(draft: StepDraft, targets: Targets): StepDefinition {
+  const {
+    name,
+    params = null,
+    next = null,
+    onError = null,
+    priority = null,
+    maxRetries = null,
+    retryDelaySeconds = null,
+  } = draft;
+  const settings = {
+    params,
+    next,
+    onError,
+    needs: distinct(draft.needs ?? []),
+    priority,
+    maxRetries,
+    retryDelaySeconds,
+  };
+  return { name, jobId: null, scheduleId: null, ...settings, ...kindOfDraft(draft).resolve(draft, targets) };
 }
 
 export async function unlinkSteps(tx: Tx, scheduleIds: number[]): Promise<void> {
-  if (scheduleIds.length > 0)
-    await tx.delete(StepLink, await tx.values(sql`SELECT id FROM step_links WHERE schedule_id IN ${scheduleIds}`));
+  if (scheduleIds.length > 0) await tx.delete(StepLink, await tx.findIds(StepLink, { scheduleId: In(scheduleIds) }));
 }
 
 const linksOf = ({ scheduleId, steps }: Plan) => [
@@ -99,13 +85,15 @@ const linksOf = ({ scheduleId, steps }: Plan) => [
 /** Checks the steps, and stores them as the plans that the schedules' next runs follow. The app is locked. */
 export async function savePlans(tx: Tx, appId: number, drafts: PlanDraft[], list: string | null): Promise<void> {
   const named = drafts.map((draft) => ({ ...draft, name: draft.schedule.name }));
-  await forEachDefinition(list, named, ({ schedule, steps }) => checkSteps(schedule.execution, steps));
+  await forEachDefinition(list, named, ({ schedule, steps }) =>
+    checkSteps(schedule.execution, steps, (step) => kindOfDraft(step).check?.(step)),
+  );
   await unlinkSteps(tx, idsOf(drafts.map(({ schedule }) => schedule)));
   const allSteps = drafts.flatMap(({ steps }) => steps);
   const targets = await findTargets(tx, appId, allSteps);
-  const groups = targets.children.size > 0 ? await Groups.read(tx, appId) : null;
+  const groups = targets.schedule.size > 0 ? await Groups.read(tx, appId) : null;
   const plans = await forEachDefinition(list, named, ({ schedule, steps: given }) => {
-    const steps = resolveSteps(given, targets);
+    const steps = given.map((draft) => resolveStep(draft, targets));
     groups?.add(schedule, steps);
     const {
       id: scheduleId,

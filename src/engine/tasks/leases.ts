@@ -1,25 +1,10 @@
 import { randomBytes } from "node:crypto";
+import { readAttemptHeads, type AttemptHead } from "../../database/queries/attempts";
 import { Attempt } from "../../entities";
 import { byId, idsOf } from "../../rules/values/lists";
 import { covers, type Caller } from "../access/caller";
-import type { Tx } from "../tx";
-import { lockTasks, type TaskHead } from "./moves";
-
-export const LEASE_COLUMNS = [
-  "id",
-  "appId",
-  "jobId",
-  "taskId",
-  "runId",
-  "workerId",
-  "number",
-  "outcome",
-  "reported",
-  "secret",
-  "startedAt",
-  "leaseMs",
-] as const;
-export type AttemptHead = Pick<Attempt, (typeof LEASE_COLUMNS)[number]>;
+import type { Tx } from "../transaction/tx";
+import { lockTasks, type TaskHead } from "./task-states";
 
 /** An open attempt and its task, which is locked. */
 export interface Lease {
@@ -49,7 +34,7 @@ export async function findAttempts(
   presented: readonly { caller: Caller; token: string }[],
 ): Promise<(AttemptHead | undefined)[]> {
   const ids = presented.map(({ token }) => attemptIdOf(token));
-  const attempts = byId(await tx.byIds(Attempt, ids, LEASE_COLUMNS));
+  const attempts = byId(await readAttemptHeads(tx, ids));
   return presented.map(({ caller, token }, at) => {
     const attempt = attempts.get(ids[at] ?? 0);
     return attempt && tokenOf(attempt) === token && covers(caller, attempt.appId) ? attempt : undefined;
@@ -58,7 +43,7 @@ export async function findAttempts(
 
 /**
  * Locks the attempts' tasks, and returns the leases that are still live. A task's row is the lock for its attempts:
- * whoever ends one moves the task, so a task that is RUNNING at this attempt's number fences off every other ending.
+ * whoever ends one changes the task's state, so only the attempt whose number a RUNNING task has can end it.
  */
 export async function lockLeases(tx: Tx, attempts: readonly AttemptHead[]): Promise<Lease[]> {
   const open = attempts.filter((attempt) => attempt.outcome === null);

@@ -1,21 +1,22 @@
-import { lock, sql, useIndex } from "../../database/sql";
-import { Job, Task } from "../../entities";
-import { byId, idsOf, required } from "../../rules/values/lists";
-import { heldUntil, STANDING_COLUMNS } from "../jobs/standing";
-import type { Tx } from "../tx";
+import { lockFirstTasks, readQueueHeads, type QueueHead } from "../../database/queries/queues";
+import { Job } from "../../entities";
+import { notFound, quote } from "../../rules/input/refusal";
+import { byId, earliest, idsOf, required } from "../../rules/values/lists";
+import { heldUntil, lockRoom } from "../admission/admission";
+import { HOLD_COLUMNS } from "../admission/hold";
+import type { Tx } from "../transaction/tx";
 import { readBest, type Candidate, type Queue, type Reading } from "./best-first";
-import type { Heads } from "./served-jobs";
 
 /** Room for a lease's rows, and for its other fields in the reply. */
 export const LEASE_WEIGHT = 1024;
 
-const JOB_COLUMNS = ["id", "appId", "maxConcurrency", "leaseSeconds", "timeoutSeconds", ...STANDING_COLUMNS] as const;
+const JOB_COLUMNS = [...HOLD_COLUMNS, "appId", "leaseSeconds", "timeoutSeconds"] as const;
 export type ServedJob = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 
 /** How many tasks one job may hand to a claim. */
 export interface Offer {
   job: ServedJob;
-  heads: Heads;
+  head: QueueHead;
   room: number;
 }
 
@@ -23,40 +24,58 @@ export interface ReadyTask extends Candidate {
   id: number;
 }
 
-export const readServedJobs = (tx: Tx, ids: Iterable<number>): Promise<ServedJob[]> => tx.byIds(Job, ids, JOB_COLUMNS);
+/**
+ * Finds a claim's jobs, and looks at the head of each one's queues, without locking. A job that has been deleted is
+ * passed over, so that the workers that still name it go on with their others.
+ */
+export async function findServedJobs(
+  tx: Tx,
+  appId: number,
+  names: string[],
+  handlers: string[],
+): Promise<Map<number, QueueHead>> {
+  const named = await readQueueHeads(tx, appId, "name", names, tx.now);
+  const known = new Set(named.map((job) => job.name));
+  const unknown = names.find((name) => !known.has(name));
+  if (unknown !== undefined)
+    throw notFound("jobs", `the app has no job ${quote(unknown)}. Create it, or check the name.`);
+  const handled = await readQueueHeads(tx, appId, "handler", handlers, tx.now);
+  return byId([...named, ...handled].filter((job) => job.tombstone === 0));
+}
 
-/** Claims on a job with a cap take turns on its row, which is what holds the cap across gateways. */
+/**
+ * What the jobs that have work may hand out, and when one that is held back will be free. Only those jobs are read.
+ * `rivals` says how many workers share a job's free slots.
+ */
 export async function makeOffers(
   tx: Tx,
-  jobs: ServedJob[],
-  heads: Map<number, Heads>,
+  heads: Map<number, QueueHead>,
+  appEnabled: boolean,
   limit: number,
   rivals: (jobId: number) => number,
-): Promise<Offer[]> {
-  const capped = idsOf(jobs.filter((job) => job.maxConcurrency !== null || job.trippedAt !== null));
-  if (capped.length === 0) return jobs.map((job) => ({ job, heads: required(heads, job.id), room: limit }));
-  const fresh = byId(await tx.lock(Job, capped, "exclusive", JOB_COLUMNS));
-  const counts = await tx.rows<{ id: number; running: number }>(sql`
-    SELECT job_id AS id, COUNT(*) AS running FROM tasks ${useIndex("tasks_by_state")}
-    WHERE job_id IN ${capped} AND state = 'RUNNING' GROUP BY job_id`);
-  const running = byId(counts);
-  return jobs
-    .map((seen) => {
-      const job = fresh.get(seen.id) ?? seen;
-      const cap = job.trippedAt !== null ? 1 : (job.maxConcurrency ?? Infinity);
-      const free = heldUntil(job, true, tx.now) === null ? cap - (running.get(job.id)?.running ?? 0) : 0;
-      const room = free <= 0 || free === Infinity ? free : Math.ceil(free / rivals(job.id));
-      return { job, heads: required(heads, job.id), room: Math.min(room, limit) };
-    })
-    .filter((offer) => offer.room > 0);
+) {
+  const waiting = [...heads.values()].filter((head) => (head.task ?? head.messageAt ?? head.delayedAt) !== null);
+  const jobs = await tx.byIds(Job, idsOf(waiting), JOB_COLUMNS);
+  const holds = jobs.map((job) => heldUntil(job, appEnabled, tx.now));
+  const free = jobs.filter((_, at) => holds[at] === null);
+  const rooms = await lockRoom(tx, free);
+  const offers = free.flatMap((job): Offer | [] => {
+    const room = rooms.get(job.id) ?? Infinity;
+    const share = room <= 0 || room === Infinity ? room : Math.ceil(room / rivals(job.id));
+    return share > 0 ? { job, head: required(heads, job.id), room: Math.min(share, limit) } : [];
+  });
+  const retryAt = earliest([
+    ...offers.map(({ head }) => head.delayedAt),
+    ...holds.filter((until) => until !== Infinity),
+  ]);
+  return { offers, retryAt };
 }
 
 async function lockTasksOf(tx: Tx, depths: [Queue, number][]): Promise<ReadyTask[]> {
-  const starts = depths.map(
-    ([{ jobId }, depth]) =>
-      sql`${useIndex("tasks_in_queue")} WHERE queue = ${jobId} ORDER BY place, id LIMIT ${depth} ${lock("skipLocked")}`,
+  const tasks = await lockFirstTasks(
+    tx,
+    depths.map(([{ jobId }, rows]) => ({ jobId, rows })),
   );
-  const tasks = await tx.selectEach(Task, starts, ["id", "jobId", "place", "bytes", "createdAt"]);
   return tasks.map(({ id, jobId, place, bytes, createdAt }) => ({
     id,
     jobId,
@@ -70,11 +89,11 @@ async function lockTasksOf(tx: Tx, depths: [Queue, number][]): Promise<ReadyTask
 
 /** Locks the best ready tasks, the highest priority first and then the oldest, passing over what other claims hold. */
 export function findReadyTasks(tx: Tx, offers: Offer[], limit: number): Promise<Reading<ReadyTask>> {
-  const queues = offers.flatMap(({ heads: { id: jobId, place, taskId }, room }): Queue[] =>
-    place === null || taskId === null
-      ? []
-      : [{ jobId, room, rowsEach: 1, nextRank: (found) => found.at(-1) ?? { place, turn: 0, order: taskId } }],
-  );
+  const queues = offers.flatMap(({ head, room }): Queue | [] => {
+    if (head.task === null) return [];
+    const [place = 0, order = 0] = head.task.split(" ").map(Number);
+    return { jobId: head.id, room, rowsEach: 1, nextRank: (found) => found.at(-1) ?? { place, turn: 0, order } };
+  });
   // Up to four jobs cost one statement, wherever the best are.
   return readBest(queues, { limit, first: 4 * limit }, (depths) => lockTasksOf(tx, depths));
 }

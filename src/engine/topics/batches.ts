@@ -1,15 +1,16 @@
+import { lockFirstDeliveries } from "../../database/queries/queues";
+import { readMessageTraces } from "../../database/queries/topics";
 import { build } from "../../database/session";
-import { lock, sql, useIndex } from "../../database/sql";
-import { Delivery, Job, Message, Task } from "../../entities";
+import { Delivery, Job, Task } from "../../entities";
 import { storedBytes } from "../../entities/large-columns";
 import { weight } from "../../rules/limits/budget";
 import { LIMITS } from "../../rules/limits/limits";
-import { byId, distinct, groupBy, required } from "../../rules/values/lists";
 import { fillTemplates } from "../../rules/time/templates";
+import { byId, distinct, groupBy, required } from "../../rules/values/lists";
 import { readBest, type Candidate, type Queue, type Reading } from "../tasks/best-first";
-import { addTasks, placeOf } from "../tasks/moves";
 import { LEASE_WEIGHT, type Offer } from "../tasks/offers";
-import type { Tx } from "../tx";
+import { addTasks, placeOf } from "../tasks/task-states";
+import type { Tx } from "../transaction/tx";
 
 /** Of one job, in one claim. It also caps a batch whose job asks for more. */
 const MESSAGES_PER_CLAIM = 10_000;
@@ -40,15 +41,8 @@ function intoBatches(waiting: Waiting[], batchSize: number): Waiting[][] {
 }
 
 async function lockBatches(tx: Tx, jobs: Map<number, Consumer>, depths: [Queue, number][]): Promise<MessageBatch[]> {
-  const waiting = await tx.selectEach(
-    Delivery,
-    depths.map(
-      ([{ jobId, rowsEach }, depth]) => sql`
-        ${useIndex("deliveries_to_take")} WHERE task_id = 0 AND job_id = ${jobId} AND available_at <= ${tx.now}
-        ORDER BY available_at, id LIMIT ${depth * rowsEach} ${lock("skipLocked")}`,
-    ),
-    ["id", "jobId", "topicId", "messageId", "bytes", "availableAt"],
-  );
+  const rows = depths.map(([{ jobId, rowsEach }, depth]) => ({ jobId, rows: depth * rowsEach }));
+  const waiting = await lockFirstDeliveries(tx, rows, tx.now);
   const waitingOf = groupBy(waiting, (delivery) => delivery.jobId);
   return depths.flatMap(([{ jobId }, depth]) => {
     const job = required(jobs, jobId);
@@ -73,10 +67,10 @@ export async function findBatches(
   limit: number,
 ): Promise<Reading<MessageBatch>> {
   const readyOf = groupBy(ready, (candidate) => candidate.jobId);
-  const offered = new Map(offers.filter(({ heads }) => heads.messageAt !== null).map((offer) => [offer.job.id, offer]));
+  const offered = new Map(offers.filter(({ head }) => head.messageAt !== null).map((offer) => [offer.job.id, offer]));
   const jobs = await tx.lazy.byIds(Job, offered.keys(), JOB_COLUMNS);
   const queues = jobs.map(({ id: jobId, batchSize, priority }): Queue => {
-    const { room, heads } = required(offered, jobId);
+    const { room, head } = required(offered, jobId);
     const rowsEach = Math.min(batchSize, MESSAGES_PER_CLAIM);
     return {
       jobId,
@@ -85,7 +79,7 @@ export async function findBatches(
       nextRank: (found) => ({
         place: placeOf(priority),
         turn: found.length,
-        order: found.at(-1)?.order ?? heads.messageAt ?? 0,
+        order: found.at(-1)?.order ?? head.messageAt ?? 0,
       }),
     };
   });
@@ -98,8 +92,7 @@ export async function cutBatches(tx: Tx, batches: MessageBatch[]): Promise<Map<M
   if (batches.length === 0) return new Map();
   await tx.fill(Job, distinct(batches.map(({ job }) => job)), ["payload"]);
   const messageIds = batches.flatMap(({ deliveries }) => deliveries.map((delivery) => delivery.messageId));
-  const traced = sql`WHERE id IN ${messageIds} AND trace_id IS NOT NULL`;
-  const traces = byId(await tx.select(Message, traced, ["id", "traceId"]));
+  const traces = byId(await readMessageTraces(tx, messageIds));
   const taskOf = ({ job, deliveries }: MessageBatch) =>
     build(Task, {
       appId: job.appId,
@@ -118,7 +111,7 @@ export async function cutBatches(tx: Tx, batches: MessageBatch[]): Promise<Map<M
     Delivery,
     [...tasks].flatMap(([{ deliveries }, task]) => deliveries.map(({ id }) => ({ id, taskId: task.id }))),
     ["taskId"],
-    sql`task_id = 0`,
+    ["taskId", [0]],
   );
   return tasks;
 }

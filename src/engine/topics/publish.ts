@@ -1,18 +1,16 @@
+import { readConsumers, readMessageKeys } from "../../database/queries/topics";
 import { build } from "../../database/session";
-import { sql } from "../../database/sql";
-import { Delivery, Job, Message, MessageKey } from "../../entities";
-import { slices, weight } from "../../rules/limits/budget";
+import { Delivery, Message, MessageKey } from "../../entities";
 import { checkDelay, checkItems, checkKey, checkName, optional } from "../../rules/input/checks";
+import { badInput } from "../../rules/input/refusal";
+import { slices, weight } from "../../rules/limits/budget";
 import { DAY, toMilliseconds } from "../../rules/time/durations";
 import { checkJson, jsonBytes, type Json } from "../../rules/values/json";
 import { byId, distinct, groupBy, idsOf, required } from "../../rules/values/lists";
-import { badInput } from "../../rules/input/refusal";
 import { createdBy, type Caller } from "../access/caller";
-import { appIdsByName, mustCover } from "../access/lookup";
-import { LIVING } from "../definitions/definitions";
-import type { Store } from "../store";
-import type { Tx } from "../tx";
-import { addressKey, openTopics } from "./topics";
+import { mustCover } from "../access/lookup";
+import type { Tx } from "../transaction/tx";
+import { addMissingTopics, addressKey, type Topics } from "./topics";
 
 const KEY_LIFETIME = DAY;
 
@@ -85,7 +83,7 @@ async function dropRepeats(tx: Tx, parcels: Parcel[]): Promise<Parcel[]> {
   const keys = distinct(parcels.map(({ message }) => message.key));
   if (keys.length === 0) return parcels;
   const topicIds = distinct(parcels.map(({ message }) => message.topicId));
-  const known = await tx.select(MessageKey, sql`WHERE topic_id IN ${topicIds} AND message_key IN ${keys}`);
+  const known = await readMessageKeys(tx, topicIds, keys);
   await tx.delete(MessageKey, idsOf(known.filter((key) => key.expiresAt <= tx.now)));
   const seen = new Set(known.filter((key) => key.expiresAt > tx.now).map(({ topicId, key }) => `${topicId} ${key}`));
   const added: MessageKey[] = [];
@@ -100,10 +98,10 @@ async function dropRepeats(tx: Tx, parcels: Parcel[]): Promise<Parcel[]> {
   return fresh;
 }
 
-/** Stores each message once, with a delivery for every consumer. Returns how many were not repeats. */
-export async function publish(tx: Tx, parcels: Parcel[]): Promise<number> {
+/** Stores each message once, with a delivery for every consumer, in topics that `lockTopics` gave. Returns how many were not repeats. */
+export async function publish(tx: Tx, parcels: Parcel[], topics: Topics): Promise<number> {
   if (parcels.length === 0) return 0;
-  const topics = await openTopics(tx, parcels, "shared");
+  await addMissingTopics(tx, parcels, topics);
   for (const parcel of parcels) parcel.message.topicId = required(topics, addressKey(parcel)).id;
   const fresh = await dropRepeats(tx, parcels);
   await tx.insert(
@@ -112,36 +110,20 @@ export async function publish(tx: Tx, parcels: Parcel[]): Promise<number> {
   );
 
   const locked = byId([...topics.values()]);
-  const jobs = await tx.select(Job, sql`WHERE topic_id IN ${[...locked.keys()]} AND ${LIVING}`, ["id", "topicId"]);
-  const consumers = groupBy(jobs, (job) => job.topicId);
+  const consumers = groupBy(await readConsumers(tx, [...locked.keys()]), (job) => job.topicId);
   function* deliveries() {
     for (const { appId, bytes, message } of fresh) {
       const { id: messageId, topicId, availableAt } = message;
       for (const { id } of consumers.get(topicId) ?? [{ id: 0 }]) {
         const jobId = id === locked.get(topicId)?.heirId ? 0 : id;
         tx.counts.waitingMessages({ topicId, jobId }, 1);
-        if (jobId !== 0) tx.ready(appId, jobId);
+        if (jobId !== 0) tx.wakeClaims(appId, jobId);
         yield build(Delivery, { messageId, topicId, jobId, availableAt, bytes });
       }
     }
   }
   for (const some of slices(deliveries(), () => weight(1))) await tx.insert(Delivery, some);
   for (const [topicId, appId] of new Map(fresh.map(({ appId, message }) => [message.topicId, appId])))
-    tx.events.add(topicId, { type: "topic", appId });
+    tx.announce(topicId, { type: "topic", appId });
   return fresh.length;
-}
-
-export function publishMessages(
-  store: Store,
-  caller: Caller,
-  app: string,
-  drafts: MessageDraft[],
-): Promise<{ published: number; dropped: number }> {
-  checkItems("messages", drafts);
-  return store.transact(async (tx) => {
-    const appIds = await appIdsByName(tx, distinct([app, ...drafts.map((draft) => draft.app)]));
-    const sender = { caller, appId: mustCover(caller, appIds, app), producerId: null, traceId: caller.traceId };
-    const published = await publish(tx, addressMessages("messages", drafts, sender, appIds, tx.now));
-    return { published, dropped: drafts.length - published };
-  });
 }

@@ -1,11 +1,11 @@
 import type { Reader } from "../../database/session";
 import type { Caller, Origin } from "../../engine/access/caller";
 import type { Engine } from "../../engine/engine";
-import type { Store } from "../../engine/store";
+import type { Store } from "../../engine/transaction/store";
 import type { Tail } from "../../events/tail";
 import type { Refusal } from "../../rules/input/refusal";
-import { ReplyBudget } from "./reply-budget";
 import { Loaders } from "./loaders";
+import { ReplyBudget } from "./reply-budget";
 
 export interface Services {
   engine: Engine;

@@ -1,7 +1,7 @@
 import { Field, Float, InputType, Int } from "type-graphql";
-import type { KeyInput } from "../../engine/access/keys";
 import type { WebhookSettings } from "../../engine/alerts/webhooks";
 import type { AppSettings } from "../../engine/apps/apps";
+import type { KeyInput } from "../../engine/commands/definitions/keys";
 import type { JobSettings } from "../../engine/jobs/settings";
 import type { ScheduleSettings } from "../../engine/schedules/settings";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
@@ -15,8 +15,8 @@ import {
   Role,
   RunState,
 } from "../../rules/states/enums";
-import type { Json } from "../../rules/values/json";
 import type { StepDraft } from "../../rules/steps/drafts";
+import type { Json } from "../../rules/values/json";
 
 const SETTINGS = about(
   "A field left out keeps its value, or takes its default. Null clears it, or restores the default where it cannot be empty.",

@@ -1,11 +1,11 @@
 import { Field, Float, InputType, Int } from "type-graphql";
-import type { Trigger } from "../../engine/schedules/trigger";
-import type { TaskDraft } from "../../engine/tasks/enqueue";
-import type { Progress } from "../../engine/tasks/heartbeat";
-import type { LogDraft } from "../../engine/tasks/logs";
-import type { Report } from "../../engine/tasks/report";
+import type { Trigger } from "../../engine/commands/runs/trigger";
+import type { TaskDraft } from "../../engine/commands/tasks/enqueue";
+import type { Progress } from "../../engine/commands/tasks/heartbeat";
+import type { LogDraft } from "../../engine/commands/tasks/logs";
+import type { Report } from "../../engine/commands/tasks/report";
 import type { MessageDraft } from "../../engine/topics/publish";
-import type { Introduction } from "../../engine/workers/connect";
+import type { Introduction } from "../../engine/commands/workers/connect";
 import { about, DateTime, JsonValue, nullable, SafeInt } from "../../entities/fields";
 import { LogLevel, ReportOutcome } from "../../rules/states/enums";
 import type { Json } from "../../rules/values/json";

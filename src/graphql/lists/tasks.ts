@@ -1,10 +1,10 @@
 import { attemptList } from "../../database/queries/lists/attempts";
 import type { List } from "../../database/queries/lists/keyset";
-import { taskConditions, taskList, type TaskCriteria } from "../../database/queries/lists/tasks";
+import { taskList, type TaskCriteria } from "../../database/queries/lists/tasks";
 import { findAppId } from "../../engine/access/lookup";
-import { COUNT_OF } from "../../engine/counts/count-changes";
+import type { TaskSelection } from "../../engine/commands/tasks/bulk";
 import { readTallies } from "../../engine/counts/tallies";
-import type { Selection } from "../../engine/tasks/bulk";
+import { COUNT_OF } from "../../engine/transaction/count-changes";
 import { Backfill, Job, type Attempt, type Tally, type Task } from "../../entities";
 import { parseId, parseOptionalId } from "../../rules/input/ids";
 import { badInput, notFound, quote } from "../../rules/input/refusal";
@@ -77,7 +77,7 @@ export interface BulkArgs {
 
 export const BULK_LIST = "bulk_tasks";
 
-export async function selectionOf(context: Context, { ids, filter, after }: BulkArgs): Promise<Selection> {
+export async function selectionOf(context: Context, { ids, filter, after }: BulkArgs): Promise<TaskSelection> {
   if (ids && !filter) return { ids: ids.map((id, at) => parseId("task", id, `ids[${at}]`)) };
   if (ids || !filter) throw badInput("ids", "give either ids or filter, and not both.");
   await findAppId(context.reader, context.caller, filter.app);
@@ -88,7 +88,7 @@ export async function selectionOf(context: Context, { ids, filter, after }: Bulk
   return {
     jobIds,
     states: distinct(filter.states),
-    conditions: taskConditions(criteriaOf(filter)),
+    criteria: criteriaOf(filter),
     after: decodeCursor(BULK_LIST, "after", after)?.id ?? 0,
   };
 }

@@ -1,8 +1,8 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from "type-graphql";
 import { auditList } from "../../database/queries/lists/by-age";
 import { keyList } from "../../database/queries/lists/by-name";
-import { createApiKey, revokeApiKey } from "../../engine/access/keys";
-import { isOnline } from "../../engine/gateways";
+import { createApiKey, revokeApiKey } from "../../engine/commands/definitions/keys";
+import { isOnline } from "../../engine/commands/upkeep/gateways";
 import { ApiKey, App, AuditEntry, Gateway } from "../../entities";
 import { about, nullable } from "../../entities/fields";
 import { parseId } from "../../rules/input/ids";

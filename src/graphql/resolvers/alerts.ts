@@ -1,6 +1,6 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Mutation, Query, Resolver, Root } from "type-graphql";
 import { alertList } from "../../database/queries/lists/by-age";
-import { createWebhook, deleteWebhook, updateWebhook } from "../../engine/alerts/webhooks";
+import { createWebhook, deleteWebhook, updateWebhook } from "../../engine/commands/definitions/webhooks";
 import { Alert, App, Node, Webhook } from "../../entities";
 import { about, nullable } from "../../entities/fields";
 import { parseId, parseNodeId } from "../../rules/input/ids";

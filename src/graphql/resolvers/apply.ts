@@ -1,5 +1,5 @@
 import { Arg, Authorized, Ctx, Field, InputType, Mutation, ObjectType, registerEnumType, Resolver } from "type-graphql";
-import { applyDefinitions, type Applied, type Definitions } from "../../engine/apply/apply";
+import { applyDefinitions, type Applied, type Definitions } from "../../engine/commands/definitions/apply";
 import type { DefinitionKind } from "../../engine/apply/changes";
 import { about, JsonValue, nullable } from "../../entities/fields";
 import { Change, Role } from "../../rules/states/enums";

@@ -12,8 +12,8 @@ import {
   webhooksOfApp,
 } from "../../database/queries/relations";
 import { visible } from "../../engine/access/lookup";
-import { createApp, deleteApp, updateApp } from "../../engine/apps/apps";
-import { rewindApp } from "../../engine/clock/rewind";
+import { rewindApp } from "../../engine/commands/clock/rewind";
+import { createApp, deleteApp, updateApp } from "../../engine/commands/definitions/apps";
 import { App, Job, Schedule, Topic, Webhook, Worker } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
 import { checkCount } from "../../rules/input/checks";

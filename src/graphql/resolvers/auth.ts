@@ -1,8 +1,8 @@
 import type { AuthChecker } from "type-graphql";
 import { hasRole, type Caller } from "../../engine/access/caller";
-import type { Introduction } from "../../engine/workers/connect";
-import type { Role } from "../../rules/states/enums";
+import type { Introduction } from "../../engine/commands/workers/connect";
 import { Refusal } from "../../rules/input/refusal";
+import type { Role } from "../../rules/states/enums";
 import type { Context } from "../context/context";
 
 export function roleRefusal(caller: Caller, least: Role, field: string): Refusal | null {

@@ -1,13 +1,12 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
 import { backfillList } from "../../database/queries/lists/by-age";
 import { jobList } from "../../database/queries/lists/by-name";
-import { sql } from "../../database/sql";
+import { readWatermarks } from "../../database/queries/tasks";
+import { createJob, deleteJob, updateJob } from "../../engine/commands/definitions/jobs";
+import { backfillJob, cancelBackfill } from "../../engine/commands/jobs/backfills";
+import { moveJobCursor, resetJobStats, resumeJob } from "../../engine/commands/jobs/control";
 import { statsOf } from "../../engine/counts/tallies";
 import { readTimeline } from "../../engine/counts/timeline";
-import { backfillJob, cancelBackfill } from "../../engine/jobs/backfills";
-import { moveJobCursor, resetJobStats, resumeJob } from "../../engine/jobs/control";
-import { createJob, deleteJob, updateJob } from "../../engine/jobs/define";
-import { readWatermarks } from "../../engine/jobs/watermark";
 import { App, Backfill, Job, Task, TaskCounts, Topic, WorkStats } from "../../entities";
 import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
 import { describeCron } from "../../rules/cron";
@@ -65,7 +64,7 @@ export class JobRootResolver {
     @Ctx() context: Context,
   ) {
     const jobIds = await jobsInScope(context, { app, job });
-    return readTimeline(context.reader, jobIds && sql`job_id IN ${jobIds}`, from, to, bucketSeconds);
+    return readTimeline(context.reader, jobIds, from, to, bucketSeconds);
   }
 
   @Authorized(Role.OPERATOR)

@@ -1,5 +1,5 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
-import type { BulkOutcome } from "../../engine/tasks/bulk";
+import type { BulkOutcome } from "../../engine/commands/tasks/bulk";
 import { ApiKey, Task, Webhook } from "../../entities";
 import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
 import { ReportStatus, TaskState } from "../../rules/states/enums";

@@ -14,7 +14,8 @@ import {
 } from "type-graphql";
 import { logList } from "../../database/queries/lists/by-age";
 import { runList } from "../../database/queries/lists/runs";
-import { cancelRun, resumeRun, retryRun, suspendRun } from "../../engine/runs/control";
+import { cancelRun, resumeRun, retryRun, suspendRun } from "../../engine/commands/runs/control";
+import { triggerSchedule } from "../../engine/commands/runs/trigger";
 import {
   readFamilies,
   readHistories,
@@ -23,7 +24,6 @@ import {
   type HistoryEntry,
   type StepStatus,
 } from "../../engine/runs/history";
-import { triggerSchedule } from "../../engine/schedules/trigger";
 import { App, Attempt, Failure, LogLine, Run, Schedule, Task } from "../../entities";
 import { about, DateTime, nullable } from "../../entities/fields";
 import { parseId } from "../../rules/input/ids";

@@ -18,8 +18,8 @@ import {
 import { scheduleList } from "../../database/queries/lists/by-name";
 import { runList } from "../../database/queries/lists/runs";
 import { runningOfSchedule, webhooksOfApp } from "../../database/queries/relations";
+import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/commands/definitions/schedules";
 import { upcomingSlots } from "../../engine/schedules/cursor";
-import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/schedules/define";
 import { tidyCategory } from "../../engine/schedules/settings";
 import { App, Job, Run, Schedule, Webhook } from "../../entities";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";

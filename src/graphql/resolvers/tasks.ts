@@ -16,8 +16,8 @@ import {
 import { logList } from "../../database/queries/lists/by-age";
 import { attemptsOfTask, messagesOfTask } from "../../database/queries/relations";
 import { readInputs } from "../../engine/runs/history";
-import { cancelTasks, retryTasks } from "../../engine/tasks/bulk";
-import { checkEnqueue } from "../../engine/tasks/enqueue";
+import { cancelTasks, retryTasks } from "../../engine/commands/tasks/bulk";
+import { checkEnqueue } from "../../engine/commands/tasks/enqueue";
 import { App, Attempt, Job, LogLine, Message, Run, Task, Worker } from "../../entities";
 import { about, JsonValue, nullable } from "../../entities/fields";
 import { Role } from "../../rules/states/enums";

@@ -2,8 +2,8 @@ import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Resolver, Root } f
 import { waitingMessageList } from "../../database/queries/lists/by-age";
 import { consumersOfTopic, waitingMessagesOfTopic } from "../../database/queries/relations";
 import { covers } from "../../engine/access/caller";
-import { publishMessages } from "../../engine/topics/publish";
-import { purgeTopic } from "../../engine/topics/purge";
+import { publishMessages } from "../../engine/commands/topics/publish";
+import { purgeTopic } from "../../engine/commands/topics/purge";
 import { App, Job, Message, Topic } from "../../entities";
 import { about, nullable, SafeInt } from "../../entities/fields";
 import { parseId } from "../../rules/input/ids";

@@ -14,10 +14,10 @@ import {
   Root,
 } from "type-graphql";
 import { statsOf } from "../../engine/counts/tallies";
-import { heartbeat } from "../../engine/tasks/heartbeat";
-import { appendLogs } from "../../engine/tasks/logs";
-import { connectWorker } from "../../engine/workers/connect";
-import { disconnectWorker, setWorkerEnabled } from "../../engine/workers/control";
+import { heartbeat } from "../../engine/commands/tasks/heartbeat";
+import { appendLogs } from "../../engine/commands/tasks/logs";
+import { connectWorker } from "../../engine/commands/workers/connect";
+import { disconnectWorker, setWorkerEnabled } from "../../engine/commands/workers/control";
 import { App, Job, Worker, WorkStats } from "../../entities";
 import { about, nullable } from "../../entities/fields";
 import { between, checkCount, checkItems, checkKey, optional } from "../../rules/input/checks";

@@ -23,17 +23,6 @@ export interface StepDraft {
 export const stepField = (step: { name: string }, field: string): string => `steps[${quote(step.name)}].${field}`;
 
 function checkSettings(step: StepDraft): void {
-  if ((step.job == null) === (step.schedule == null)) {
-    throw badInput(
-      stepField(step, "job"),
-      "a step runs a job or a child schedule. Give exactly one of job and schedule.",
-    );
-  }
-  for (const field of ["maxRetries", "retryDelaySeconds"] as const) {
-    if (step.schedule != null && step[field] != null) {
-      throw badInput(stepField(step, field), "does not apply to a child schedule. Set it on the child's own steps.");
-    }
-  }
   checkJson(stepField(step, "params"), step.params);
   checkTemplates(stepField(step, "params"), step.params ?? null);
   optional(checkPriority, stepField(step, "priority"), step.priority);
@@ -84,7 +73,7 @@ function checkNoCycle(steps: StepDraft[]): void {
 }
 
 /** Refuses steps that cannot work, whatever jobs and schedules exist. */
-export function checkSteps(execution: Execution, steps: StepDraft[]): void {
+export function checkSteps(execution: Execution, steps: StepDraft[], checkKind: (step: StepDraft) => void): void {
   if (steps.length === 0) throw badInput("steps", "a schedule needs at least one step.");
   const names = new Set<string>();
   for (const [at, step] of checkItems("steps", steps, LIMITS.steps).entries()) {
@@ -94,6 +83,7 @@ export function checkSteps(execution: Execution, steps: StepDraft[]): void {
     }
     if (names.has(step.name)) throw badInput(stepField(step, "name"), "is used twice. Give each step its own name.");
     names.add(step.name);
+    checkKind(step);
     checkSettings(step);
   }
   for (const step of steps) (execution === "SERIAL" ? checkChainLinks : checkGraphLinks)(step, names);

@@ -1,7 +1,7 @@
 import { Gauge, Registry } from "prom-client";
 import { takeTurn } from "../../database/turn";
 import { readBacklogs } from "../../engine/jobs/backlogs";
-import type { Store } from "../../engine/store";
+import type { Store } from "../../engine/transaction/store";
 import { weight } from "../../rules/limits/budget";
 
 const GAUGES = [

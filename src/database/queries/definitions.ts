@@ -1,0 +1,52 @@
+import { App, Job, StepLink, Webhook } from "../../entities";
+import { OPEN_TASK_STATES } from "../../rules/states/transitions";
+import type { Reader } from "../reader";
+import { sql, useIndex, type Sql } from "../sql";
+import type { Property } from "../table";
+import { except } from "./due";
+
+/** The ids of the living apps among those named, by name. The caller's scope is not applied. */
+export async function appIdsByName(reader: Reader, names: readonly string[]): Promise<Map<string, number>> {
+  if (names.length === 0) return new Map();
+  const apps = await reader.select(App, sql`WHERE name IN ${names} AND tombstone = 0`, ["id", "name"]);
+  return new Map(apps.map((app) => [app.name, app.id]));
+}
+
+export const readJobsByName = <P extends Property<Job>>(
+  reader: Reader,
+  appIds: number[],
+  names: string[],
+  properties: readonly P[],
+) => reader.select(Job, sql`WHERE app_id IN ${appIds} AND name IN ${names} AND tombstone = 0`, properties);
+
+export const readEnabledWebhooks = (reader: Reader, appIds: number[]) =>
+  reader.select(Webhook, sql`WHERE app_id IN ${appIds} AND enabled = 1`);
+
+/** When each enabled webhook's next call is due. */
+export const readNextWebhookCalls = (reader: Reader) =>
+  reader.rows<{ id: number; dueAt: number | null }>(sql`
+    SELECT id, (SELECT due_at FROM webhook_calls ${useIndex("webhook_calls_to_send")} WHERE webhook_id = webhooks.id
+                ORDER BY webhook_id, due_at LIMIT 1) AS dueAt
+    FROM webhooks WHERE enabled = 1`);
+
+export const findOpenAlerts = (reader: Reader, ownerIds: string[]) =>
+  reader.values(sql`SELECT id FROM alerts ${useIndex("alerts_open")} WHERE open_for IN ${ownerIds}`);
+
+/** Which of an app's schedules are steps of which. */
+export const readGroupLinks = (reader: Reader, appId: number) =>
+  reader.select(
+    StepLink,
+    sql`WHERE child_id IS NOT NULL AND schedule_id IN (SELECT id FROM schedules WHERE app_id = ${appId})`,
+  );
+
+/** Some of the jobs that are past their deadline or deleted, and still have open work. */
+export async function findJobsToClose(reader: Reader, now: number, skipped: number[]): Promise<number[]> {
+  const hasTasks = (states: readonly string[]) =>
+    sql`EXISTS (SELECT 1 FROM tasks WHERE job_id = jobs.id AND state IN ${states})`;
+  const hasMessages = sql`EXISTS (SELECT 1 FROM deliveries WHERE task_id = 0 AND job_id = jobs.id)`;
+  const find = (where: Sql) => reader.values(sql`SELECT id FROM jobs WHERE ${where} ${except(skipped)} LIMIT 100`);
+  return [
+    ...(await find(sql`deadline <= ${now} AND ${hasTasks(["PENDING"])}`)),
+    ...(await find(sql`deleted_at > 0 AND (${hasTasks(OPEN_TASK_STATES)} OR ${hasMessages})`)),
+  ];
+}

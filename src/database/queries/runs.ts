@@ -1,0 +1,111 @@
+import { Visit, type Row, type Task } from "../../entities";
+import type { RunState } from "../../rules/states/enums";
+import { OPEN_RUN_STATES } from "../../rules/states/transitions";
+import { byId, distinct, idsOf } from "../../rules/values/lists";
+import type { Reader } from "../reader";
+import { sql, useIndex } from "../sql";
+import { except } from "./due";
+
+const BY_SCHEDULE = useIndex("runs_by_schedule");
+
+const openRunsOf = (scheduleIds: number[]) =>
+  sql`FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${scheduleIds} AND state IN ${OPEN_RUN_STATES}`;
+
+/** Oldest first. */
+export const findOpenRuns = (reader: Reader, scheduleIds: number[], limit = Number.MAX_SAFE_INTEGER) =>
+  reader.values(sql`SELECT id ${openRunsOf(scheduleIds)} ORDER BY id LIMIT ${limit}`);
+
+export interface OpenRuns {
+  open: number;
+  waiting: number;
+}
+
+export async function countOpenRuns(reader: Reader, scheduleIds: number[]): Promise<(scheduleId: number) => OpenRuns> {
+  const counts = byId(
+    await reader.rows<OpenRuns & { id: number }>(
+      sql`SELECT schedule_id AS id, COUNT(*) AS open, SUM(state = 'QUEUED') AS waiting ${openRunsOf(scheduleIds)} GROUP BY schedule_id`,
+    ),
+  );
+  return (scheduleId) => counts.get(scheduleId) ?? { open: 0, waiting: 0 };
+}
+
+/** Every QUEUED run of the `parallel` schedules, and the oldest of each `single` one that has no started run open. */
+export async function findRunsFreeToStart(reader: Reader, parallel: number[], single: number[]): Promise<number[]> {
+  const open = await reader.rows<{ id: number; scheduleId: number; state: RunState }>(sql`
+    SELECT id, schedule_id AS scheduleId, state FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${parallel} AND state = 'QUEUED'
+    UNION ALL
+    SELECT MIN(id), schedule_id, state ${openRunsOf(single)} AND (state = 'QUEUED' OR admitted = 1) GROUP BY schedule_id, state`);
+  const busy = new Set(open.filter((row) => row.state !== "QUEUED").map((row) => row.scheduleId));
+  return idsOf(open.filter((row) => !busy.has(row.scheduleId))).sort((a, b) => a - b);
+}
+
+/** Schedules take turns. */
+export const findDeferredRuns = (reader: Reader, skipped: number[], limit: number) =>
+  reader.values(sql`
+    SELECT id FROM (
+      SELECT id, ROW_NUMBER() OVER (PARTITION BY schedule_id ORDER BY id) AS turn
+      FROM runs ${useIndex("runs_deferred")} WHERE deferred_at IS NOT NULL ${except(skipped)}
+    ) waiting ORDER BY turn, id LIMIT ${limit}`);
+
+export const countStepsBelowRoots = (reader: Reader, rootIds: number[]) =>
+  reader.rows<{ rootId: number; steps: number }>(sql`
+    SELECT r.root_id AS rootId, COUNT(*) AS steps FROM runs r ${useIndex("runs_by_root")} JOIN visits v ON v.run_id = r.id
+    WHERE r.root_id IN ${rootIds} AND r.state = 'RUNNING' AND v.state = 'ACTIVE' GROUP BY r.root_id`);
+
+/** The schedules that have a run in flight inside a run of one of these. */
+export const readRunningChildren = (reader: Reader, scheduleIds: number[]) =>
+  reader.rows<{ groupId: number; childId: number }>(sql`
+    SELECT DISTINCT r.schedule_id AS groupId, c.schedule_id AS childId
+    FROM runs r ${BY_SCHEDULE} JOIN visits v ON v.run_id = r.id JOIN runs c ON c.id = v.child_run_id
+    WHERE r.schedule_id IN ${scheduleIds} AND r.state IN ('RUNNING', 'SUSPENDED') AND v.state = 'ACTIVE'`);
+
+/** The size of what a new run of each schedule reads. */
+export const measureSchedules = (reader: Reader, ids: number[]) =>
+  reader.rows<{ id: number; bytes: number }>(sql`
+    SELECT s.id, COALESCE(OCTET_LENGTH(s.params), 0) + COALESCE(OCTET_LENGTH(s.metadata), 0) + OCTET_LENGTH(p.steps) AS bytes
+    FROM schedules s JOIN plans p ON p.id = s.plan_id WHERE s.id IN ${ids}`);
+
+const oldestFirst = (a: Row, b: Row) => a.id - b.id;
+
+export const readVisitsOfRuns = async (reader: Reader, runIds: number[]) =>
+  (await reader.select(Visit, sql`WHERE run_id IN ${runIds}`)).sort(oldestFirst);
+
+/** The tasks' own visits, and of their runs the visits that had succeeded by then. */
+export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
+  const own = await reader.select(
+    Visit,
+    sql`WHERE run_id IN ${distinct(tasks.map((task) => task.runId))} AND task_id IN ${idsOf(tasks)} AND finished_before > 0`,
+    ["runId", "taskId", "finishedBefore"],
+  );
+  if (own.length === 0) return { own, earlier: [] };
+  const earlier = await reader.select(
+    Visit,
+    sql`WHERE run_id IN ${distinct(own.map((visit) => visit.runId))} AND state = 'SUCCEEDED'
+        AND finish_number <= ${Math.max(...own.map((visit) => visit.finishedBefore))}`,
+    ["id", "runId", "step", "state", "taskId", "finishNumber"],
+  );
+  return { own, earlier: earlier.sort(oldestFirst) };
+}
+
+export interface HistoryRow {
+  step: string;
+  nextStep: string | null;
+  taskId: number | null;
+  attemptId: number | null;
+  childRunId: number | null;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+/** The attempts and child runs of each run's visits, by the same rules as the view run_history. */
+export const readHistoryRows = (reader: Reader, runIds: number[]) =>
+  reader.rows<HistoryRow & Record<"runId" | "isEnd" | "isLast" | "serial", number>>(sql`
+    SELECT v.run_id AS runId, v.step, v.next_step AS nextStep, v.is_end AS isEnd, v.task_id AS taskId, a.id AS attemptId,
+      c.id AS childRunId, COALESCE(a.started_at, c.started_at, c.created_at) AS startedAt,
+      COALESCE(a.ended_at, c.ended_at) AS endedAt, p.execution = 'SERIAL' AS serial,
+      (a.id IS NULL OR a.number = t.attempt_count) AND v.state <> 'ACTIVE' AS isLast
+    FROM visits v JOIN runs r ON r.id = v.run_id JOIN plans p ON p.id = r.plan_id
+      LEFT JOIN tasks t ON t.id = v.task_id LEFT JOIN attempts a ON a.task_id = v.task_id
+      LEFT JOIN runs c ON c.id = v.child_run_id
+    WHERE v.run_id IN ${runIds} AND (a.id IS NOT NULL OR c.id IS NOT NULL)
+    ORDER BY startedAt, v.id, a.number`);

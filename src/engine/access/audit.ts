@@ -1,0 +1,55 @@
+import { build } from "../../database/session";
+import { AuditEntry, type Node } from "../../entities";
+import { slices, weight } from "../../rules/limits/budget";
+import { type Json, jsonText, parseJson } from "../../rules/values/json";
+import { isoTime } from "../../rules/values/text";
+import { createdBy, type Origin } from "./caller";
+import type { Tx } from "../transaction/tx";
+
+/** These may hold the user's secrets, so an entry says only that they were set. */
+const HIDDEN = ["payload", "params", "metadata", "url"];
+const TIME_FIELD = /At$|^deadline$|^scheduledFor$/;
+
+function showField(field: string, value: unknown): unknown {
+  if (value != null && HIDDEN.includes(field)) return "(hidden)";
+  return typeof value === "number" && TIME_FIELD.test(field) ? isoTime(value) : value;
+}
+
+export function auditEntry(
+  tx: Tx,
+  origin: Origin | null,
+  values: Partial<Omit<AuditEntry, "detail">>,
+  detail: object | null,
+): AuditEntry {
+  const shown = jsonText(detail, showField);
+  const context = { gateway: tx.gateway.name, traceId: origin?.traceId ?? null, detail: parseJson(shown) as Json };
+  return build(AuditEntry, { ...createdBy(tx, origin), ...context, ...values });
+}
+
+type Subject = Node & { appId?: number };
+
+/** Records one action on many subjects, each with its own detail. */
+export async function auditEach(
+  tx: Tx,
+  origin: Origin,
+  action: string,
+  subjects: Iterable<readonly [Subject, object | null]>,
+): Promise<void> {
+  for (const some of slices(subjects, () => weight(5))) {
+    const entries = some.map(([subject, detail]) => {
+      const appId = subject.nodeKind === "app" ? subject.id : (subject.appId ?? null);
+      return auditEntry(tx, origin, { action, appId, subject: subject.nodeId }, detail);
+    });
+    await tx.insert(AuditEntry, entries);
+  }
+}
+
+export function audit(
+  tx: Tx,
+  origin: Origin,
+  action: string,
+  subject: Subject,
+  detail: object | null = null,
+): Promise<void> {
+  return auditEach(tx, origin, action, [[subject, detail]]);
+}

@@ -1,0 +1,19 @@
+import type { Job } from "../../entities";
+import { quote } from "../../rules/input/refusal";
+import { isoTime } from "../../rules/values/text";
+import type { Hold } from "./hold";
+
+/** Why no task can be made for the job, if none can. */
+export function whyClosed(
+  { name, deletedAt, deadline }: Pick<Job, "name" | "deletedAt" | "deadline">,
+  now: number,
+): string | null {
+  if (deletedAt !== null) return `the job ${quote(name)} has been deleted`;
+  return deadline !== null && deadline <= now
+    ? `the job ${quote(name)} is past its deadline (${isoTime(deadline)})`
+    : null;
+}
+
+export const closed: Hold = {
+  until: (job, now) => (whyClosed(job, now) ? Infinity : null),
+};

@@ -1,0 +1,135 @@
+import { Job, Schedule, Webhook } from "../../../entities";
+import { badInput, quote } from "../../../rules/input/refusal";
+import { LIMITS } from "../../../rules/limits/limits";
+import { stepField } from "../../../rules/steps/drafts";
+import { byName, distinct, idsOf } from "../../../rules/values/lists";
+import type { Caller } from "../../access/caller";
+import { removeWebhook, type WebhookSettings } from "../../alerts/webhooks";
+import { checkDeclared, type DeclarationInput, type DefinitionChange, type DefinitionKind } from "../../apply/changes";
+import { applyJobs } from "../../apply/jobs";
+import { planSchedules, writeSchedules } from "../../apply/schedules";
+import { applyWebhooks } from "../../apply/webhooks";
+import { checkCovered, lockOrAddApp } from "../../apps/apps";
+import { removeJobs } from "../../jobs/define";
+import type { JobSettings } from "../../jobs/settings";
+import { removeSchedules } from "../../schedules/define";
+import { unlinkSteps } from "../../schedules/plans";
+import type { ScheduleSettings } from "../../schedules/settings";
+import type { Store } from "../../transaction/store";
+import type { Tx } from "../../transaction/tx";
+
+export interface Definitions {
+  jobs?: DeclarationInput<JobSettings>[] | null;
+  schedules?: DeclarationInput<ScheduleSettings>[] | null;
+  webhooks?: DeclarationInput<WebhookSettings>[] | null;
+}
+
+export interface Applied {
+  changes: DefinitionChange[];
+  undeclared: { kind: DefinitionKind; name: string }[];
+}
+
+interface Declared {
+  jobs: Map<string, JobSettings>;
+  schedules: Map<string, ScheduleSettings>;
+  webhooks: Map<string, WebhookSettings>;
+}
+
+/** Rolls a dry run back, and carries its result out. */
+class DryRun extends Error {
+  constructor(readonly applied: Applied) {
+    super("A dry run");
+  }
+}
+
+const missingFrom = <T extends { name: string }>(declared: Map<string, unknown>, rows: T[]) =>
+  rows.filter((row) => !declared.has(row.name));
+
+function checkStepsOutlastPruning(declared: Declared): void {
+  for (const [name, { steps }] of declared.schedules) {
+    for (const step of steps ?? []) {
+      const kind = step.job == null ? "schedule" : "job";
+      const target = step[kind];
+      if (target == null || declared[`${kind}s`].has(target)) continue;
+      const reason = `the ${kind} ${quote(target)} is not declared, so pruning leaves none. Declare it, or do not prune.`;
+      throw badInput(stepField(step, kind), reason).within(`schedules[${quote(name)}]`);
+    }
+  }
+}
+
+async function reconcile(
+  tx: Tx,
+  caller: Caller,
+  hosts: readonly string[],
+  appName: string,
+  declared: Declared,
+  prune: boolean,
+): Promise<Applied> {
+  const { app, added } = await lockOrAddApp(tx, caller, appName);
+  const living = { appId: app.id, tombstone: 0 };
+  const jobs = await tx.lazy.byIds(Job, await tx.findIds(Job, living));
+  const schedules = await tx.lazy.byIds(Schedule, await tx.findIds(Schedule, living));
+  const webhooks = await tx.find(Webhook, { where: { appId: app.id }, order: { id: "ASC" } });
+  // Only what is declared is compared, and so has to be whole.
+  const knownJobs = jobs.filter(({ name }) => declared.jobs.has(name));
+  const knownSchedules = schedules.filter(({ name }) => declared.schedules.has(name));
+  await tx.fill(Job, knownJobs, ["payload"]);
+  await tx.fill(Schedule, knownSchedules, ["params", "metadata"]);
+  const spare = {
+    SCHEDULE: missingFrom(declared.schedules, schedules),
+    JOB: missingFrom(declared.jobs, jobs),
+    WEBHOOK: missingFrom(declared.webhooks, webhooks),
+  };
+  const undeclared = (["SCHEDULE", "JOB", "WEBHOOK"] as const).flatMap((kind) =>
+    spare[kind].map(({ name }) => ({ kind, name })),
+  );
+
+  const writes = await planSchedules(tx, declared.schedules, byName(knownSchedules));
+  const pruned = prune ? idsOf(spare.SCHEDULE) : [];
+  const touched = distinct([...writes.map(({ id }) => id), ...pruned]);
+  // Schedules come before jobs in the lock order. Their old steps go first, so that only the new ones are judged.
+  await tx.lock(Schedule, touched, "exclusive", ["id"]);
+  await unlinkSteps(tx, touched);
+
+  const changes: DefinitionChange[] = [
+    ...(added ? [{ kind: "APP" as const, name: appName, change: "CREATED" as const, fields: [] }] : []),
+    ...(await applyJobs(tx, caller, app, declared.jobs, byName(knownJobs), prune ? spare.JOB : [])),
+    ...(await writeSchedules(tx, caller, app, writes)),
+    ...(await applyWebhooks(tx, caller, hosts, app, declared.webhooks, byName(webhooks))),
+  ];
+  if (!prune) return { changes, undeclared };
+
+  await removeSchedules(tx, caller, pruned);
+  await removeJobs(tx, caller, spare.JOB);
+  for (const { id } of spare.WEBHOOK) await removeWebhook(tx, caller, id);
+  const deleted = undeclared.map((one) => ({ ...one, change: "DELETED" as const, fields: [] }));
+  return { changes: [...changes, ...deleted], undeclared: [] };
+}
+
+/** Makes an app's definitions as declared, in one transaction. A dry run does all of it, and so meets every refusal. */
+export async function applyDefinitions(
+  store: Store,
+  caller: Caller,
+  hosts: readonly string[],
+  appName: string,
+  definitions: Definitions,
+  { prune, dryRun }: { prune: boolean; dryRun: boolean },
+): Promise<Applied> {
+  checkCovered(caller, appName);
+  const declared = {
+    jobs: checkDeclared("jobs", definitions.jobs, LIMITS.definitionsPerCall),
+    schedules: checkDeclared("schedules", definitions.schedules, LIMITS.definitionsPerCall),
+    webhooks: checkDeclared("webhooks", definitions.webhooks, LIMITS.itemsPerCall),
+  };
+  if (prune) checkStepsOutlastPruning(declared);
+  try {
+    return await store.transact(async (tx) => {
+      const applied = await reconcile(tx, caller, hosts, appName, declared, prune);
+      if (dryRun) throw new DryRun(applied);
+      return applied;
+    });
+  } catch (error) {
+    if (!(error instanceof DryRun)) throw error;
+    return { ...error.applied, changes: error.applied.changes.map((change) => ({ ...change, secret: undefined })) };
+  }
+}

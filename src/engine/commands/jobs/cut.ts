@@ -1,0 +1,73 @@
+import { readUntriedSlots } from "../../../database/queries/tasks";
+import { Job, type Task } from "../../../entities";
+import { LIMITS } from "../../../rules/limits/limits";
+import { SECOND } from "../../../rules/time/durations";
+import { MISFIRE_GRACE, planSlots } from "../../../rules/timetables/slots";
+import { cutWindows, windowEnd, type Window } from "../../../rules/timetables/windows";
+import { byId, idsOf, required } from "../../../rules/values/lists";
+import { heldUntil } from "../../admission/admission";
+import { readTallies } from "../../counts/tallies";
+import { dataNow, keepsEverySlot, timetableFor } from "../../jobs/cursor";
+import { enabledApps, roomFor, windowTask } from "../../jobs/window-tasks";
+import { stopTasks } from "../../tasks/close-attempts";
+import { addTasks } from "../../tasks/task-states";
+import type { Store } from "../../transaction/store";
+import type { Tx } from "../../transaction/tx";
+import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
+
+/** Cuts what is due, and moves the cursor past it. */
+function advanceCursor(job: Job, cursor: number, now: number, room: number): Window[] {
+  const request = { timetable: timetableFor(job), cursor, now: dataNow(job, now), endsAt: job.endsAt, room };
+  if (job.mode === "DATA") {
+    const cut = cutWindows(request);
+    job.nextDataTime = cut.cursor;
+    return cut.windows;
+  }
+  const plan = planSlots({ ...request, misfire: job.misfire });
+  job.nextDataTime = plan.cursor;
+  return plan.fire.map((start) => ({ start, end: windowEnd(request.timetable, start, job.endsAt) }));
+}
+
+function nextDue(job: Job): number | null {
+  const cursor = job.nextDataTime;
+  if (cursor === null || cursor >= (job.endsAt ?? Infinity)) return null;
+  const time = job.mode === "DATA" ? windowEnd(timetableFor(job), cursor, job.endsAt) : cursor;
+  return time === null ? null : time + job.offsetSeconds * SECOND;
+}
+
+/** A worker that comes back after a night away gets the latest slots, and not the whole night's. */
+async function expireOvertaken(tx: Tx, jobs: Job[]): Promise<void> {
+  if (jobs.length === 0) return;
+  const owners = byId(jobs);
+  const untried = await readUntriedSlots(tx, idsOf(jobs), tx.now - MISFIRE_GRACE);
+  const old = untried.filter(
+    ({ jobId, dataTime }) => (dataTime ?? 0) < dataNow(required(owners, jobId), tx.now) - MISFIRE_GRACE,
+  );
+  await stopTasks(tx, idsOf(old), "EXPIRED", (task) => task.state === "PENDING" && task.attemptCount === 0);
+}
+
+/** Turns due slots and windows into tasks, in the transaction that moves their cursors. Returns when more are due. */
+export function cutDueJobs(store: Store): Promise<number | null> {
+  return workOnDue(store, "cut", Job, async (tx, jobs, share) => {
+    const apps = await enabledApps(tx, jobs);
+    const open = await readTallies(tx, "WINDOWS", idsOf(jobs));
+    const tasks: Task[] = [];
+    const overtaking: Job[] = [];
+    for (const job of jobs) {
+      const held = heldUntil(job, apps.has(job.appId), tx.now);
+      if (held !== null || job.nextDataTime === null) {
+        job.dueAt = held === Infinity ? null : held;
+        continue;
+      }
+      const room = roomFor(job, required(open, job.id), keepsEverySlot(job) ? LIMITS.backlog : Infinity);
+      const windows = advanceCursor(job, job.nextDataTime, tx.now, Math.min(room, share(job.payload)));
+      for (const window of windows) tasks.push(windowTask(tx, job, window));
+      if (windows.length > 0 && !keepsEverySlot(job)) overtaking.push(job);
+      const due = nextDue(job);
+      job.dueAt = due === null || due > tx.now ? due : tx.now + (windows.length >= room ? FULL_BACKLOG_PAUSE : 0);
+    }
+    await expireOvertaken(tx, overtaking);
+    await addTasks(tx, tasks);
+    await tx.update(Job, jobs, ["nextDataTime", "dueAt"]);
+  });
+}

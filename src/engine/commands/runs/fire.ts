@@ -1,0 +1,107 @@
+import { countOpenRuns, type OpenRuns } from "../../../database/queries/runs";
+import { Schedule } from "../../../entities";
+import { LIMITS } from "../../../rules/limits/limits";
+import { exclusionAt } from "../../../rules/time/excluded-dates";
+import { MISFIRE_GRACE, planSlots, timetableOf } from "../../../rules/timetables/slots";
+import { idsOf } from "../../../rules/values/lists";
+import { isoTime } from "../../../rules/values/text";
+import { withRuns } from "../../runs/advance";
+import { createRuns, paramsFor, type RunDraft } from "../../runs/create";
+import { raiseRunAlert } from "../../runs/visits";
+import { withinEnd } from "../../schedules/cursor";
+import { cancelRunsOfDeleted, replaceOtherRuns } from "../../schedules/open-runs";
+import type { Store } from "../../transaction/store";
+import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
+
+type Firing = RunDraft & { alarming: boolean };
+
+function describeMissed({ first, last }: { first: number; last: number }): string {
+  return first === last
+    ? `The slot at ${isoTime(first)} was missed.`
+    : `The slots from ${isoTime(first)} to ${isoTime(last)} were missed.`;
+}
+
+/** Why a slot that is due does not become a run, if it does not. */
+function whySkipped({ overlap, misfire }: Schedule, catchingUp: boolean, { open, waiting }: OpenRuns): string | null {
+  if (overlap === "SKIP" && open > 0 && !catchingUp) return "An earlier run was still open.";
+  return misfire !== "RUN_ALL" && waiting >= LIMITS.backlog ? `${LIMITS.backlog} runs were waiting already.` : null;
+}
+
+/** Decides the runs for a schedule's due slots, and moves its cursor past them. */
+function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: number): Firing[] {
+  const { misfire, endsAt, overlap, excludedDates, timezone } = schedule;
+  const timetable = timetableOf(schedule);
+  const firings: Firing[] = [];
+  const record = (scheduledFor: number, skipped: string | null, alarming: boolean) =>
+    firings.push({
+      schedule,
+      skipped,
+      alarming,
+      values: { trigger: "CRON", scheduledFor, params: paramsFor(schedule, scheduledFor) },
+    });
+
+  const counts = { ...before };
+  const isFull = (slot: number) =>
+    misfire === "RUN_ALL" && (slot < now - MISFIRE_GRACE || overlap !== "ALLOW") && counts.open >= LIMITS.backlog;
+  let cursor = schedule.nextSlot;
+  // Once it is catching up it goes on doing so, up to the present, or the last minute's slots would be skipped.
+  const catchingUp =
+    misfire === "RUN_ALL" && cursor !== null && (cursor < now - MISFIRE_GRACE || schedule.dueAt !== cursor);
+  while (
+    cursor !== null &&
+    withinEnd(schedule, cursor) !== null &&
+    cursor <= now &&
+    firings.length < share &&
+    !isFull(cursor)
+  ) {
+    const plan = planSlots({ timetable, cursor, now, endsAt, misfire, room: 1 });
+    if (plan.missed) record(plan.missed.first, describeMissed(plan.missed), true);
+    const [slot] = plan.fire;
+    cursor = plan.cursor;
+    schedule.lastSlot = slot ?? plan.missed?.last ?? schedule.lastSlot;
+    if (slot === undefined) continue;
+
+    const excluded = exclusionAt(excludedDates, timezone, slot);
+    if (excluded) {
+      record(slot, `${excluded.date} is an excluded date.`, false);
+      cursor = timetable.next(excluded.until - 1);
+      continue;
+    }
+    const skipped = whySkipped(schedule, catchingUp, counts);
+    record(slot, skipped, skipped !== null);
+    if (skipped === null && overlap !== "REPLACE") {
+      counts.waiting += Number(counts.open > 0 && overlap !== "ALLOW");
+      counts.open++;
+    }
+  }
+
+  schedule.nextSlot = cursor;
+  const due = withinEnd(schedule, cursor);
+  const behind = due !== null && due <= now && (catchingUp || isFull(due));
+  schedule.dueAt = behind ? Math.max(now + (isFull(due) ? FULL_BACKLOG_PAUSE : 0), due) : due;
+  return firings;
+}
+
+/** Turns due slots into runs, in the transaction that moves their cursors. Returns when more are due. */
+export function fireDueSchedules(store: Store): Promise<number | null> {
+  return workOnDue(store, "fire", Schedule, async (tx, due, share) => {
+    await withRuns(tx, { schedules: due }, async (runs) => {
+      await cancelRunsOfDeleted(
+        runs,
+        due.filter((schedule) => schedule.deletedAt !== null),
+      );
+      const living = due.filter((schedule) => schedule.deletedAt === null);
+      const openRunsOf = await runs.query((reader) => countOpenRuns(reader, idsOf(living)));
+      const firings = living.flatMap((schedule) =>
+        takeDueSlots(schedule, openRunsOf(schedule.id), tx.now, share(schedule.params)),
+      );
+      const created = await createRuns(runs, firings);
+      for (const [at, loaded] of created.entries()) {
+        if (firings[at]?.alarming) raiseRunAlert(runs, loaded, "RUN_SKIPPED", `was skipped. ${loaded.run.reason}`);
+      }
+      tx.noteFiredSlots(firings.flatMap(({ skipped, values }) => (skipped ? [] : values.scheduledFor)));
+      await replaceOtherRuns(runs, created);
+    });
+    await tx.update(Schedule, due, ["nextSlot", "lastSlot", "dueAt"]);
+  });
+}

@@ -1,0 +1,70 @@
+import type { AttemptHead } from "../../../database/queries/attempts";
+import { Task } from "../../../entities";
+import { failure } from "../../../entities/values";
+import { formatId } from "../../../rules/input/ids";
+import type { AttemptOutcome } from "../../../rules/states/enums";
+import { isError } from "../../../rules/states/transitions";
+import { lockFailingJobs, recordOutcomes } from "../../jobs/health";
+import { withRuns } from "../../runs/advance";
+import type { RunSet } from "../../runs/run-set";
+import { finishTaskVisit, markErrors } from "../../runs/visits";
+import { closeAttempts, readJobsOf, stopTasks, type LeaseResult } from "../../tasks/close-attempts";
+import { lockLeases, type Lease } from "../../tasks/leases";
+import type { TaskHead } from "../../tasks/task-states";
+import type { Tx } from "../../transaction/tx";
+
+// The two ways in which commands end tasks, with all that follows for their jobs and runs.
+
+export const runIdsOf = (rows: { runId: number | null }[]) => rows.map((row) => row.runId);
+
+/**
+ * Ends those of the attempts that are still live. `expected` has how each is likely to end, which says what jobs to lock
+ * before the tasks. `decide` gives the results once the tasks are locked. The attempts' runs are loaded.
+ */
+export async function endLeases(
+  runs: RunSet,
+  expected: Map<AttemptHead, AttemptOutcome>,
+  decide: (live: Lease[]) => LeaseResult[] | Promise<LeaseResult[]>,
+): Promise<LeaseResult[]> {
+  const { tx } = runs;
+  const attempts = [...expected.keys()];
+  const jobs = await readJobsOf(tx, attempts);
+  const failing = await lockFailingJobs(
+    tx,
+    jobs,
+    Array.from(expected, ([{ jobId }, outcome]) => ({ jobId, outcome })),
+  );
+  const results = await decide(await lockLeases(tx, attempts));
+  await closeAttempts(tx, results, jobs);
+  await recordOutcomes(
+    tx,
+    failing,
+    results.map(({ lease, outcome }) => ({ jobId: lease.task.jobId, outcome })),
+  );
+  for (const { lease, outcome, error, nextStep, outputBytes } of results) {
+    const { id, runId, state } = lease.task;
+    if (runId === null) continue;
+    if (isError(outcome)) markErrors(runs, runId);
+    if (state === "SUCCEEDED" || state === "FAILED")
+      finishTaskVisit(runs, runId, id, { state, error, nextStep, outputBytes });
+  }
+  return results;
+}
+
+/** The same as `stopTasks`, for tasks that may be steps of runs. */
+export async function stopTasksAndSteps(
+  tx: Tx,
+  ids: number[],
+  to: "CANCELLED" | "EXPIRED",
+  applies: (task: TaskHead) => boolean,
+): Promise<TaskHead[]> {
+  return withRuns(tx, { ids: runIdsOf(await tx.byIds(Task, ids, ["runId"])) }, async (runs) => {
+    const tasks = await stopTasks(tx, ids, to, applies);
+    const [state, what] = to === "EXPIRED" ? (["FAILED", "expired"] as const) : [to, "was cancelled"];
+    for (const { id, runId } of tasks) {
+      if (runId !== null)
+        finishTaskVisit(runs, runId, id, { state, error: failure(to, `${formatId("task", id)} ${what}.`) });
+    }
+    return tasks;
+  });
+}

@@ -1,0 +1,131 @@
+import { appIdsByName, readJobsByName } from "../../../database/queries/definitions";
+import { readTasksByKey } from "../../../database/queries/tasks";
+import { build } from "../../../database/session";
+import { Task, type Job } from "../../../entities";
+import { Unread } from "../../../entities/large-columns";
+import { checkItems, checkKey, checkPriority, optional } from "../../../rules/input/checks";
+import { badInput, conflict, notFound, quote } from "../../../rules/input/refusal";
+import { slices, weight } from "../../../rules/limits/budget";
+import { fillTemplates } from "../../../rules/time/templates";
+import { checkJson, jsonBytes, overlay, type Json } from "../../../rules/values/json";
+import { distinct } from "../../../rules/values/lists";
+import { createdBy, type Caller } from "../../access/caller";
+import { mustCover } from "../../access/lookup";
+import { whyClosed } from "../../admission/closed";
+import { addTasks } from "../../tasks/task-states";
+import type { Store } from "../../transaction/store";
+import type { Tx } from "../../transaction/tx";
+
+export interface TaskDraft {
+  payload?: Json;
+  key?: string | null;
+  priority?: number | null;
+  runAt?: number | null;
+}
+
+export interface EnqueueCall {
+  caller: Caller;
+  app: string;
+  job: string;
+  tasks: TaskDraft[];
+}
+
+const JOB_COLUMNS = [
+  "id",
+  "appId",
+  "name",
+  "mode",
+  "priority",
+  "payload",
+  "timezone",
+  "deadline",
+  "deletedAt",
+] as const;
+type Target = Pick<Job, (typeof JOB_COLUMNS)[number]>;
+
+/** The checks that need no database, made before the call joins others in a transaction. */
+export function checkEnqueue(call: EnqueueCall): EnqueueCall {
+  for (const [at, { payload, key, priority }] of checkItems("tasks", call.tasks).entries()) {
+    checkJson(`tasks[${at}].payload`, payload);
+    optional(checkKey, `tasks[${at}].key`, key);
+    optional(checkPriority, `tasks[${at}].priority`, priority);
+  }
+  return call;
+}
+
+async function findTargets(tx: Tx, calls: EnqueueCall[]): Promise<{ call: EnqueueCall; job: Target }[]> {
+  const appIds = await appIdsByName(tx, distinct(calls.map((call) => call.app)));
+  const names = distinct(calls.map((call) => call.job));
+  const jobs = await readJobsByName(tx, [...appIds.values()], names, JOB_COLUMNS);
+  return calls.map((call) => {
+    const appId = mustCover(call.caller, appIds, call.app);
+    const job = jobs.find((candidate) => candidate.appId === appId && candidate.name === call.job);
+    if (!job) throw notFound("job", `the app has no job ${quote(call.job)}. Create it, or check the name.`);
+    if (job.mode === "DATA" || job.mode === "MESSAGE") {
+      const instead = job.mode === "DATA" ? "backfillJob" : "publishMessages";
+      throw badInput("job", `${quote(job.name)} is a ${job.mode} job, which makes its own tasks. Use ${instead}.`);
+    }
+    const closed = whyClosed(job, tx.now);
+    if (closed) throw conflict("job", `${closed}. Move the deadline first.`);
+    return { call, job };
+  });
+}
+
+function payloadOf(job: Target, own: Json | undefined, time: number, at: number): Json {
+  if (job.payload === null) return own ?? null;
+  const payload = overlay(fillTemplates(job.payload, { start: time, end: time }, job.timezone), own);
+  checkJson(`tasks[${at}].payload, laid over the job's,`, payload);
+  return payload;
+}
+
+/** A task to add, which still lacks its payload. */
+interface Addition {
+  task: Task;
+  job: Target;
+  own: Json | undefined;
+  at: number;
+}
+
+/** Each task gets a copy of its job's payload, so those are made, written and let go a slice at a time. */
+async function addInSlices(tx: Tx, additions: Addition[]): Promise<void> {
+  const sizes = new Map(distinct(additions.map(({ job }) => job)).map((job) => [job, jsonBytes(job.payload)]));
+  const parts = [...slices(additions, ({ job }) => weight(1, sizes.get(job)))];
+  for (const some of parts) {
+    for (const { task, job, own, at } of some) task.payload = payloadOf(job, own, task.availableAt, at);
+    const tasks = some.map(({ task }) => task);
+    await addTasks(tx, tasks);
+    if (parts.length > 1) for (const task of tasks) Object.assign(task, { payload: new Unread(task.bytes || 1) });
+  }
+}
+
+/** Two gateways that race on one key meet at its unique index, and the loser's next try finds the winner's task. */
+async function addOrFind(tx: Tx, calls: EnqueueCall[]): Promise<Task[][]> {
+  const targets = await findTargets(tx, calls);
+  const keys = distinct(calls.flatMap((call) => call.tasks.map((task) => task.key)));
+  const jobIds = distinct(targets.map(({ job }) => job.id));
+  const known = keys.length === 0 ? [] : await readTasksByKey(tx, jobIds, keys);
+  const byKey = new Map(known.map((task) => [`${task.jobId} ${task.key}`, task]));
+
+  const additions: Addition[] = [];
+  const results = targets.map(({ call, job }) => {
+    const common = { appId: job.appId, jobId: job.id, traceId: call.caller.traceId, ...createdBy(tx, call.caller) };
+    return call.tasks.map(({ payload, key = null, priority, runAt }, at) => {
+      const existing = key === null ? undefined : byKey.get(`${job.id} ${key}`);
+      if (existing) return existing;
+      const task = build(Task, common);
+      task.key = key;
+      task.priority = priority ?? job.priority;
+      task.availableAt = runAt ?? tx.now;
+      if (key !== null) byKey.set(`${job.id} ${key}`, task);
+      additions.push({ task, job, own: payload, at });
+      return task;
+    });
+  });
+  await addInSlices(tx, additions);
+  return results;
+}
+
+/** A call is all or none, so only calls that share a transaction can be split. */
+export function enqueueTasks(store: Store, calls: EnqueueCall[]): Promise<Task[][]> {
+  return store.transact((tx) => addOrFind(tx, calls), { divisible: calls.length > 1 });
+}

@@ -1,0 +1,174 @@
+import type { AttemptHead } from "../../../database/queries/attempts";
+import { appIdsByName } from "../../../database/queries/definitions";
+import type { Failure } from "../../../entities";
+import { failure } from "../../../entities/values";
+import { Refusal } from "../../../rules/input/refusal";
+import { LIMITS } from "../../../rules/limits/limits";
+import type { ReportOutcome, ReportStatus, TaskState } from "../../../rules/states/enums";
+import { checkJson, type Json } from "../../../rules/values/json";
+import { distinct, required } from "../../../rules/values/lists";
+import { cutOptional, cutText } from "../../../rules/values/text";
+import type { Caller } from "../../access/caller";
+import { withRuns } from "../../runs/advance";
+import type { RunSet } from "../../runs/run-set";
+import { checkNextStep } from "../../runs/visits";
+import type { LeaseResult } from "../../tasks/close-attempts";
+import { findAttempts, reportedAmong, type Lease } from "../../tasks/leases";
+import { addressMessages, publish, type MessageDraft, type Parcel } from "../../topics/publish";
+import { lockTopics } from "../../topics/topics";
+import type { Store } from "../../transaction/store";
+import type { Tx } from "../../transaction/tx";
+import { endLeases, runIdsOf } from "./end-tasks";
+
+export interface Report {
+  token: string;
+  outcome: ReportOutcome;
+  output?: Json;
+  error?: { code?: string | null; message: string; stack?: string | null } | null;
+  retryable?: boolean | null;
+  retryAt?: number | null;
+  itemsTotal?: number | null;
+  itemsSucceeded?: number | null;
+  lastKey?: string | null;
+  note?: string | null;
+  nextStep?: string | null;
+  publish?: MessageDraft[] | null;
+}
+
+export interface ReportCall {
+  caller: Caller;
+  reports: Report[];
+}
+
+export interface ReportResult {
+  status: ReportStatus;
+  taskState: TaskState | null;
+  message: string | null;
+}
+
+interface Sent {
+  caller: Caller;
+  report: Report;
+  token: string;
+}
+
+/** A report, and what can be taken of it. */
+interface Checked {
+  report: Report;
+  taken: Omit<LeaseResult, "lease">;
+  parcels: Parcel[];
+  message: string | null;
+}
+
+function failureOf({ error }: Report): Failure {
+  return {
+    code: cutOptional(error?.code, LIMITS.keyLength),
+    message: cutText(error?.message ?? "The worker gave no reason.", LIMITS.errorMessageBytes),
+    stack: cutOptional(error?.stack, LIMITS.stackBytes),
+  };
+}
+
+function resultOf(lease: Lease, { report, taken }: Checked): LeaseResult {
+  const { outcome } = report;
+  const worked = outcome === "SUCCEEDED" || outcome === "FAILED";
+  const itemsTotal = Math.max(report.itemsTotal ?? (worked ? lease.task.messageCount || 1 : 0), 0);
+  return {
+    lease,
+    reported: true,
+    retryable: report.retryable,
+    retryAt: report.retryAt,
+    error: outcome === "FAILED" ? failureOf(report) : null,
+    itemsTotal,
+    itemsSucceeded: Math.max(report.itemsSucceeded ?? (outcome === "SUCCEEDED" ? itemsTotal : 0), 0),
+    lastKey: cutOptional(report.lastKey, LIMITS.keyLength),
+    note: cutOptional(report.note, LIMITS.errorMessageBytes),
+    ...taken,
+  };
+}
+
+/** A report is never refused for its contents, or its worker would have nowhere to go with it. Its task fails instead. */
+function check(runs: RunSet, appIds: Map<string, number>, attempt: AttemptHead, { caller, report }: Sent): Checked {
+  const { outcome, output, nextStep, publish } = report;
+  try {
+    const taken: Checked["taken"] = { outcome, output, outputBytes: checkJson("output", output) };
+    if (outcome !== "SUCCEEDED") {
+      const message = publish?.length ? "publish was ignored: only a success publishes." : null;
+      return { report, taken, parcels: [], message };
+    }
+    if (nextStep != null) taken.nextStep = checkNextStep(runs, attempt.runId, nextStep);
+    const sender = {
+      caller,
+      appId: attempt.appId,
+      producerId: attempt.jobId,
+      traceId: attempt.traceId ?? caller.traceId,
+    };
+    const parcels = publish ? addressMessages("publish", publish, sender, appIds, runs.tx.now) : [];
+    return { report, taken, parcels, message: null };
+  } catch (refusal) {
+    if (!(refusal instanceof Refusal)) throw refusal;
+    const error = failure(refusal.code, `The report could not be taken as sent. ${refusal.message}`);
+    const taken = { outcome: "FAILED", retryable: false, error, itemsSucceeded: 0 } as const;
+    return { report, taken, parcels: [], message: error.message };
+  }
+}
+
+const DUPLICATE = { status: "DUPLICATE", taskState: null, message: "This token has been reported before." } as const;
+const STALE = {
+  status: "STALE",
+  taskState: null,
+  message: "This lease was lost, timed out, cancelled or never issued.",
+} as const;
+
+async function takeReports(tx: Tx, sent: Sent[]): Promise<ReportResult[]> {
+  const attempts = await findAttempts(tx, sent);
+  const open = new Map<AttemptHead, Sent>();
+  for (const [at, attempt] of attempts.entries())
+    if (attempt?.outcome === null && !open.has(attempt)) open.set(attempt, sent[at] as Sent);
+  const appIds = await appIdsByName(
+    tx,
+    distinct(sent.flatMap(({ report }) => report.publish?.map(({ app }) => app) ?? [])),
+  );
+
+  const accepted = new Map<AttemptHead, ReportResult>();
+  await withRuns(tx, { ids: runIdsOf([...open.keys()]) }, async (runs) => {
+    const checked = new Map(Array.from(open, ([attempt, first]) => [attempt, check(runs, appIds, attempt, first)]));
+    const topics = await lockTopics(
+      tx,
+      [...checked.values()].flatMap(({ parcels }) => parcels),
+      "shared",
+    );
+    const expected = new Map(Array.from(checked, ([attempt, { taken }]) => [attempt, taken.outcome]));
+    const results = await endLeases(runs, expected, async (live) => {
+      await publish(
+        tx,
+        live.flatMap(({ attempt }) => required(checked, attempt).parcels),
+        topics,
+      );
+      return live.map((lease) => resultOf(lease, required(checked, lease.attempt)));
+    });
+    for (const { attempt, task } of results.map(({ lease }) => lease))
+      accepted.set(attempt, { status: "ACCEPTED", taskState: task.state, message: required(checked, attempt).message });
+  });
+
+  const reported = await reportedAmong(
+    tx,
+    distinct(attempts).filter((attempt) => !accepted.has(attempt)),
+  );
+  return attempts.map((attempt, at) => {
+    const result = attempt && accepted.get(attempt);
+    if (result) return open.get(attempt) === sent[at] ? result : DUPLICATE;
+    return attempt && reported.has(attempt.id) ? DUPLICATE : STALE;
+  });
+}
+
+/** Calls that share a transaction fail as one if they are too much for it, and the merger then sends them apart. */
+export async function reportTasks(store: Store, calls: ReportCall[]): Promise<ReportResult[][]> {
+  const sent = calls.flatMap(({ caller, reports }) =>
+    reports.map((report) => ({ caller, report, token: report.token })),
+  );
+  const results =
+    calls.length > 1
+      ? await store.transact((tx) => takeReports(tx, sent), { divisible: true })
+      : (await store.inParts(sent, takeReports)).flat();
+  return calls.map(({ reports }) => results.splice(0, reports.length));
+}

@@ -1,0 +1,181 @@
+import { App, Job } from "../../../entities";
+import type { Entry } from "../../../events/event";
+import { Refusal } from "../../../rules/input/refusal";
+import { monotonicOf, type CancelTimer } from "../../../rules/time/clock";
+import { groupBy } from "../../../rules/values/lists";
+import type { GrantedLease } from "../../tasks/open-attempts";
+import type { Store } from "../../transaction/store";
+import { claimOnce, type ClaimOutcome, type ClaimRequest } from "./claim";
+
+interface Waiter {
+  request: ClaimRequest;
+  /** What its last look found. Null during its first. */
+  outcome: ClaimOutcome | null;
+  /** The jobs that it has been woken for since that look began. */
+  calls: Set<number>;
+  /** A definition has changed since that look began. */
+  stale: boolean;
+  asleep: boolean;
+  wake: () => void;
+}
+
+function lookAgain(waiter: Waiter): void {
+  waiter.stale = true;
+  waiter.wake();
+}
+
+/**
+ * The claims that wait for work. New work wakes the one that has waited longest, and each hands the turn on while
+ * there is more, so that one task does not send a thousand claims to the database.
+ */
+export class WaitingRoom {
+  onWaiting: () => void = () => undefined;
+  private readonly waiters = new Set<Waiter>();
+  private closed = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly capacity: number,
+  ) {}
+
+  get size(): number {
+    return this.waiters.size;
+  }
+
+  async claim(request: ClaimRequest, signal: () => AbortSignal): Promise<GrantedLease[]> {
+    const { waitMs } = request;
+    if (waitMs === 0 || this.closed) return (await claimOnce(this.store, request, () => 1, false)).leases;
+    if (this.waiters.size >= this.capacity) {
+      throw new Refusal(
+        "UNAVAILABLE",
+        `this gateway has ${this.capacity} claims waiting already. Try again shortly, or try another.`,
+        "waitSeconds",
+      );
+    }
+    const { clock } = this.store;
+    const monotonic = monotonicOf(clock);
+    const until = monotonic.now() + waitMs;
+    const waiter: Waiter = {
+      request,
+      outcome: null,
+      calls: new Set(),
+      stale: false,
+      asleep: false,
+      wake: () => undefined,
+    };
+    let answering = new Set<number>();
+    this.waiters.add(waiter);
+    this.onWaiting();
+    try {
+      for (;;) {
+        [answering, waiter.calls, waiter.stale] = [waiter.calls, new Set(), false];
+        const outcome = await claimOnce(
+          this.store,
+          request,
+          (jobId) => this.rivals(waiter, jobId),
+          waiter.outcome !== null,
+        );
+        waiter.outcome = outcome;
+        for (const jobId of outcome.drained) answering.delete(jobId);
+        if (outcome.leases.length > 0 || outcome.gone) return outcome.leases;
+        this.handOn(waiter, answering);
+        for (const jobId of waiter.calls) if (!outcome.jobIds.has(jobId)) waiter.calls.delete(jobId);
+
+        const isOver = () => this.closed || signal().aborted || monotonic.now() >= until;
+        const retryAt = monotonic.now() + ((outcome.retryAt ?? Infinity) - clock.now());
+        if (!isOver() && waiter.calls.size === 0 && !waiter.stale)
+          await this.sleep(waiter, Math.min(until, retryAt), signal());
+        if (signal().reason instanceof Refusal) throw signal().reason;
+        if (isOver()) return [];
+      }
+    } finally {
+      this.waiters.delete(waiter);
+      // It may be the only one that knows of a time to look again.
+      const timed = waiter.outcome?.retryAt == null ? [] : waiter.outcome.jobIds;
+      this.handOn(waiter, new Set([...answering, ...waiter.calls, ...timed]));
+    }
+  }
+
+  /** `until` is by the monotonic clock. */
+  private sleep(waiter: Waiter, until: number, signal: AbortSignal): Promise<void> {
+    let cancel: CancelTimer;
+    waiter.asleep = true;
+    return new Promise<void>((resolve) => {
+      waiter.wake = () => resolve();
+      cancel = monotonicOf(this.store.clock).at(until, resolve);
+      signal.addEventListener("abort", waiter.wake);
+    }).then(() => {
+      waiter.asleep = false;
+      cancel();
+      signal.removeEventListener("abort", waiter.wake);
+    });
+  }
+
+  private rivals(waiter: Waiter, jobId: number): number {
+    const workers = new Set([waiter.request.workerId]);
+    for (const other of this.waiters) if (other.outcome?.jobIds.has(jobId)) workers.add(other.request.workerId);
+    return workers.size;
+  }
+
+  private handOn(from: Waiter | null, jobIds: Set<number>): void {
+    for (const jobId of jobIds) {
+      for (const waiter of this.waiters) {
+        if (waiter === from || !waiter.outcome?.jobIds.has(jobId)) continue;
+        waiter.calls.add(jobId);
+        waiter.wake();
+        break;
+      }
+    }
+    jobIds.clear();
+  }
+
+  /** Wakes the claims that committed events concern. */
+  notice(entries: Entry[]): void {
+    if (this.waiters.size === 0) return;
+    for (const entry of entries) {
+      if (entry.type === "ready") {
+        this.handOn(null, new Set(entry.ids));
+        // One that is looking right now may not know its jobs yet, or may just have gained some.
+        for (const waiter of this.waiters) if (!waiter.outcome) for (const jobId of entry.ids) waiter.calls.add(jobId);
+      } else if (entry.type === "node" && entry.kind === "worker") {
+        for (const waiter of this.waiters) if (entry.ids.includes(waiter.request.workerId)) lookAgain(waiter);
+      } else if (entry.type === "node" && (entry.kind === "app" || entry.kind === "job")) {
+        const noticing = entry.kind === "app" ? this.noticeApp(entry.appId) : this.noticeJobs(entry.appId, entry.ids);
+        noticing.catch(() => this.inApp(entry.appId).forEach(lookAgain));
+      }
+    }
+  }
+
+  private inApp(appId: number): Waiter[] {
+    return [...this.waiters].filter(({ outcome }) => (outcome?.appId ?? appId) === appId);
+  }
+
+  /** Of an app's edits, only switching it or deleting it matters to a claim. */
+  private async noticeApp(appId: number): Promise<void> {
+    const [app] = await this.store.reader.byIds(App, [appId], ["enabled", "tombstone"]);
+    for (const waiter of this.inApp(appId))
+      if (!waiter.asleep || app?.tombstone !== 0 || app.enabled !== waiter.outcome?.appEnabled) lookAgain(waiter);
+  }
+
+  /** An edit may give a job work to hand out, and a new job or handler may give a claim another job. */
+  private async noticeJobs(appId: number, ids: number[]): Promise<void> {
+    const jobs = await this.store.reader.byIds(Job, ids, ["id", "name", "handler"]);
+    const [byName, byHandler] = [groupBy(jobs, (job) => job.name), groupBy(jobs, (job) => job.handler)];
+    for (const waiter of this.inApp(appId)) {
+      const { request, outcome } = waiter;
+      const served = [
+        ...request.jobs.flatMap((name) => byName.get(name) ?? []),
+        ...request.handlers.flatMap((handler) => byHandler.get(handler) ?? []),
+      ];
+      if (waiter.asleep) for (const { id } of served) outcome?.jobIds.add(id);
+      else if (served.length > 0) lookAgain(waiter);
+    }
+    this.handOn(null, new Set(ids));
+  }
+
+  /** Sends every waiting claim home empty, so that its worker can turn to another gateway. */
+  close(): void {
+    this.closed = true;
+    for (const waiter of this.waiters) waiter.wake();
+  }
+}

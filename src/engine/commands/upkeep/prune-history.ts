@@ -1,0 +1,58 @@
+import { In } from "typeorm";
+import {
+  findExpiredRuns,
+  findExpiredTasks,
+  findTasksOfRuns,
+  findTopicsOfTasks,
+  type ExpiredPage,
+} from "../../../database/queries/old-history";
+import { isOutage } from "../../../database/trouble";
+import { Run, Schedule, Topic, Visit } from "../../../entities";
+import { lockTasks } from "../../tasks/task-states";
+import type { Store } from "../../transaction/store";
+import type { Tx } from "../../transaction/tx";
+import { eraseTasks } from "./erase-tasks";
+
+const TASKS_PER_TRANSACTION = 500;
+
+/** Erases each page in as many transactions as that takes. If one fails, the rest of it stays, and later pages still go. */
+async function* erasePages(
+  store: Store,
+  what: string,
+  pages: AsyncIterable<ExpiredPage | null>,
+  erase: (tx: Tx, page: ExpiredPage) => Promise<boolean>,
+): AsyncGenerator<void> {
+  for await (const page of pages) {
+    yield;
+    try {
+      while (page && !(await store.transact((tx) => erase(tx, page)))) yield;
+    } catch (error) {
+      if (isOutage(error)) throw error;
+      store.signals.emit("failed", error, `prune ${what} ${page?.ownerId}`);
+    }
+  }
+}
+
+export const pruneTasks = (store: Store, now: number) =>
+  erasePages(store, "tasks of job", findExpiredTasks(store.reader, now), async (tx, { ids, recheck }) => {
+    await tx.lock(Topic, await findTopicsOfTasks(tx, ids));
+    const tasks = await lockTasks(tx, ids);
+    const expired = new Set(await recheck(tx));
+    return eraseTasks(
+      tx,
+      tasks.filter((task) => expired.has(task.id)),
+    );
+  });
+
+/** A run goes with its child runs, tasks and logs. */
+export const pruneRuns = (store: Store, now: number) =>
+  erasePages(store, "runs of schedule", findExpiredRuns(store.reader, now), async (tx, { ownerId, recheck }) => {
+    await tx.lock(Schedule, [ownerId], "exclusive", ["id"]);
+    const roots = await recheck(tx);
+    const family = [...roots, ...(await tx.findIds(Run, { rootId: In(roots) }))];
+    const taskIds = await findTasksOfRuns(tx, family, TASKS_PER_TRANSACTION);
+    if (!(await eraseTasks(tx, await lockTasks(tx, taskIds))) || taskIds.length === TASKS_PER_TRANSACTION) return false;
+    await tx.delete(Visit, await tx.findIds(Visit, { runId: In(family) }));
+    await tx.delete(Run, family);
+    return true;
+  });

@@ -1,0 +1,140 @@
+import { readOpenAttemptsOfTasks, type AttemptHead } from "../../database/queries/attempts";
+import { Attempt, Job, type Failure } from "../../entities";
+import { formatId } from "../../rules/input/ids";
+import { quote } from "../../rules/input/refusal";
+import type { TaskState } from "../../rules/states/enums";
+import { afterAttempt, type AttemptResult } from "../../rules/states/retries";
+import { isError, OPEN_TASK_STATES } from "../../rules/states/transitions";
+import type { Json } from "../../rules/values/json";
+import { byId, required } from "../../rules/values/lists";
+import { cutText } from "../../rules/values/text";
+import { isLimited } from "../admission/admission";
+import { HOLD_COLUMNS } from "../admission/hold";
+import type { Tx } from "../transaction/tx";
+import type { Lease } from "./leases";
+import { changeStates, lockTasks, type TaskHead } from "./task-states";
+
+/** How one attempt ends, whoever ends it. Its text is already cut to size. */
+export interface LeaseResult extends AttemptResult {
+  lease: Lease;
+  /** Its own worker said so. */
+  reported?: boolean;
+  output?: Json;
+  outputBytes?: number;
+  error?: Failure | null;
+  itemsTotal?: number;
+  itemsSucceeded?: number;
+  lastKey?: string | null;
+  note?: string | null;
+  nextStep?: string | null;
+}
+
+const JOB_COLUMNS = [...HOLD_COLUMNS, "maxRetries", "retryDelaySeconds", "retryBackoff", "consecutiveErrors"] as const;
+const CLOSED_COLUMNS = [
+  "outcome",
+  "unsuccessfulJobId",
+  "reported",
+  "claimKey",
+  "endedAt",
+  "itemsTotal",
+  "itemsSucceeded",
+  "lastKey",
+  "note",
+  "errorCode",
+  "errorMessage",
+  "errorStack",
+] as const;
+
+export type RetryingJobs = Map<number, Pick<Job, (typeof JOB_COLUMNS)[number]>>;
+
+/** What closing these attempts needs to know of their jobs. */
+export const readJobsOf = async (tx: Tx, attempts: AttemptHead[]): Promise<RetryingJobs> =>
+  byId(
+    await tx.byIds(
+      Job,
+      attempts.map((attempt) => attempt.jobId),
+      JOB_COLUMNS,
+    ),
+  );
+
+function closedAttempt(result: LeaseResult, now: number) {
+  const { outcome, error } = result;
+  const { id, jobId, workerId, startedAt } = result.lease.attempt;
+  return {
+    id,
+    jobId,
+    workerId,
+    startedAt,
+    endedAt: Math.max(now, startedAt),
+    outcome,
+    unsuccessfulJobId: outcome === "SUCCEEDED" ? null : jobId,
+    reported: result.reported ?? false,
+    claimKey: "",
+    itemsTotal: result.itemsTotal ?? null,
+    itemsSucceeded: result.itemsSucceeded ?? null,
+    lastKey: result.lastKey ?? null,
+    note: result.note ?? null,
+    errorCode: error?.code ?? null,
+    errorMessage: error?.message ?? null,
+    errorStack: error?.stack ?? null,
+  };
+}
+
+function raiseTaskFailed(tx: Tx, jobName: string, { lease: { task }, error }: LeaseResult): void {
+  const subjectId = formatId("task", task.id);
+  const message = `${subjectId} of the job ${quote(jobName)} has failed: ${cutText(error?.message ?? "", 1000)}`;
+  tx.raiseAlert("TASK_FAILED", task.appId, formatId("job", task.jobId), message, { subjectId });
+}
+
+/** Closes the attempts, and sends each task on: to its end, or back to wait. Jobs and runs are left to the command. */
+export async function closeAttempts(tx: Tx, results: LeaseResult[], jobs: RetryingJobs): Promise<void> {
+  const states = new Map<TaskHead, TaskState>();
+  const attempts = results.map((result) => {
+    const { task } = result.lease;
+    const job = required(jobs, task.jobId);
+    if (isError(result.outcome)) task.errorCount++;
+    const policy = {
+      maxRetries: task.maxRetries ?? job.maxRetries,
+      retryDelaySeconds: task.retryDelaySeconds ?? job.retryDelaySeconds,
+      retryBackoff: job.retryBackoff,
+    };
+    const { state, availableAt } = afterAttempt(result, policy, task.errorCount - task.forgivenErrors, tx.now);
+    task.availableAt = availableAt ?? task.availableAt;
+    task.output = result.output ?? null;
+    if (state === "SUCCEEDED" && task.progress !== null) task.progress = 1;
+    states.set(task, state);
+    if (state === "FAILED") raiseTaskFailed(tx, job.name, result);
+    // A limit has room again.
+    if (isLimited(job) || job.consecutiveErrors > 0) tx.wakeClaims(task.appId, job.id);
+    const attempt = closedAttempt(result, tx.now);
+    tx.counts.attemptEnded(attempt, state);
+    return attempt;
+  });
+  await tx.update(Attempt, attempts, CLOSED_COLUMNS, ["outcome", null]);
+  await changeStates(tx, [...states.keys()], (task) => required(states, task), ["errorCount", "output", "progress"]);
+}
+
+/** Locks the tasks, and cancels or expires those that `applies` to then. Returns them. Runs are left to the command. */
+export async function stopTasks(
+  tx: Tx,
+  ids: (number | null)[],
+  to: "CANCELLED" | "EXPIRED",
+  applies = (task: TaskHead) => OPEN_TASK_STATES.includes(task.state),
+): Promise<TaskHead[]> {
+  const tasks = (await lockTasks(tx, ids)).filter(applies);
+  const running = byId(tasks.filter((task) => task.state === "RUNNING"));
+  await changeStates(
+    tx,
+    tasks.filter((task) => !running.has(task.id)),
+    to,
+  );
+  if (running.size === 0) return tasks;
+  const attempts = await readOpenAttemptsOfTasks(tx, [...running.keys()]);
+  const leases = attempts.map((attempt) => ({ attempt, task: required(running, attempt.taskId) }));
+  await closeAttempts(
+    tx,
+    leases.map((lease) => ({ lease, outcome: "CANCELLED" })),
+    await readJobsOf(tx, attempts),
+  );
+  return tasks;
+}

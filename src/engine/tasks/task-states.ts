@@ -1,0 +1,108 @@
+import { DELAYED_QUEUE } from "../../database/queries/due";
+import { Task } from "../../entities";
+import type { TaskState } from "../../rules/states/enums";
+import { OPEN_TASK_STATES, taskMayMove } from "../../rules/states/transitions";
+import { jsonBytes } from "../../rules/values/json";
+import { distinct } from "../../rules/values/lists";
+import type { Tx } from "../transaction/tx";
+
+/** All that the engine needs to change a task's state: not its payload or output, which may be large. */
+const HEAD_COLUMNS = [
+  "id",
+  "appId",
+  "jobId",
+  "runId",
+  "backfillId",
+  "step",
+  "state",
+  "priority",
+  "dataTime",
+  "availableAt",
+  "messageCount",
+  "attemptCount",
+  "errorCount",
+  "forgivenErrors",
+  "maxRetries",
+  "retryDelaySeconds",
+  "progress",
+  "traceId",
+] as const;
+
+export type TaskHead = Pick<Task, (typeof HEAD_COLUMNS)[number]> & Partial<Task>;
+
+export function lockTasks(tx: Tx, ids: Iterable<number | null>): Promise<TaskHead[]> {
+  return tx.lock(Task, ids, "exclusive", HEAD_COLUMNS);
+}
+
+/** A ready task's place in its queue. A backfill's windows rank behind live ones. */
+export const placeOf = (priority: number, backfilled = false): number => (999 - priority) * 2 + Number(backfilled);
+
+/** Puts a task where claims or the promoter will find it. */
+export function placeInQueue(tx: Tx, task: TaskHead): void {
+  if (task.state !== "PENDING") {
+    task.queue = task.place = null;
+  } else if (task.availableAt > tx.now) {
+    task.queue = DELAYED_QUEUE;
+    task.place = task.availableAt;
+    tx.wakeDuty("promote", task.availableAt);
+  } else {
+    task.queue = task.jobId;
+    task.place = placeOf(task.priority, task.backfillId !== null);
+    tx.wakeClaims(task.appId, task.jobId);
+  }
+}
+
+export function announceTask(tx: Tx, task: TaskHead, previousState: TaskState | null): void {
+  const { appId, jobId, runId, state, attemptCount: attempt, progress } = task;
+  tx.announce(task.id, { type: "task", appId, jobId, runId, state, previousState, attempt, progress });
+}
+
+/** Every task begins here. `bytes` comes in as the size of its messages and inputs. */
+export async function addTasks(tx: Tx, tasks: Task[]): Promise<void> {
+  for (const task of tasks) {
+    task.updatedAt = task.createdAt = tx.now;
+    task.bytes += jsonBytes(task.payload);
+    placeInQueue(tx, task);
+    tx.counts.task(task, "PENDING", 1);
+  }
+  await tx.insert(Task, tasks);
+  for (const task of tasks) announceTask(tx, task, null);
+}
+
+/** Every change of a task's state goes through here. `also` names the other properties that the caller has set. */
+export async function changeStates(
+  tx: Tx,
+  tasks: TaskHead[],
+  state: TaskState | ((task: TaskHead) => TaskState),
+  also: readonly (keyof Task)[] = [],
+): Promise<void> {
+  const expected = distinct(tasks.map((task) => task.state));
+  for (const task of tasks) {
+    const [from, to] = [task.state, typeof state === "string" ? state : state(task)];
+    if (!taskMayMove(from, to)) throw new Error(`Task ${task.id} cannot go from ${from} to ${to}`);
+    task.state = to;
+    task.updatedAt = tx.now;
+    task.finishedAt = OPEN_TASK_STATES.includes(to) ? null : tx.now;
+    placeInQueue(tx, task);
+    tx.counts.task(task, from, -1);
+    tx.counts.task(task, to, 1);
+    announceTask(tx, task, from);
+  }
+  const waiting = tasks.some((task) => task.state === "PENDING") ? (["availableAt"] as const) : [];
+  const columns = ["state", "queue", "place", "updatedAt", "finishedAt", ...waiting, ...also] as const;
+  await tx.update(Task, tasks as Task[], columns, ["state", expected]);
+}
+
+/** Gives finished tasks a new retry budget. Their attempts stay. */
+export function reopenTasks(tx: Tx, tasks: TaskHead[]): Promise<void> {
+  for (const task of tasks) {
+    Object.assign(task, {
+      availableAt: tx.now,
+      forgivenErrors: task.errorCount,
+      progress: null,
+      phase: null,
+      output: null,
+    });
+  }
+  return changeStates(tx, tasks, "PENDING", ["forgivenErrors", "progress", "phase", "output"]);
+}

@@ -1,0 +1,23 @@
+import type { Meter } from "../../database/session";
+import { BUDGETS, weight } from "../../rules/limits/budget";
+
+/** Rolls back a transaction that is too large, so that its caller can do the work in smaller ones. */
+export class OverBudget extends Error {}
+
+/** Counts what one transaction reads and writes. */
+export class TransactionMeter implements Meter {
+  used = 0;
+
+  /** `divisible` says that the work can be split. Work that must commit as one is counted, but never stopped. */
+  constructor(public divisible: boolean) {}
+
+  /** Stops the transaction before a read that it cannot afford. */
+  expect(rows: number, bytes = 0): void {
+    if (this.divisible && this.used + weight(rows, bytes) > BUDGETS.transaction) throw new OverBudget();
+  }
+
+  spend(rows: number, bytes: number): void {
+    this.expect(rows, bytes);
+    this.used += weight(rows, bytes);
+  }
+}

@@ -1,0 +1,66 @@
+import type { Database } from "../../database/database";
+import type { Reader } from "../../database/session";
+import { isOutage } from "../../database/trouble";
+import type { Clock } from "../../rules/time/clock";
+import { FailedRows } from "./failed-rows";
+import { OverBudget } from "./meter";
+import { Signals } from "./signals";
+import { Tx, type GatewayIdentity } from "./tx";
+
+/** The database as the engine's commands use it: a change, its events and its counts commit together. */
+export class Store {
+  readonly signals = new Signals();
+  readonly reader: Reader;
+  readonly clock: Clock;
+  private readonly failedRows = new Map<string, FailedRows>();
+
+  constructor(
+    readonly db: Database,
+    readonly gateway: GatewayIdentity,
+  ) {
+    this.reader = db.reader;
+    this.clock = db.clock;
+  }
+
+  /** One that is `divisible` rolls back with OverBudget if it grows too large. */
+  async transact<T>(work: (tx: Tx) => Promise<T> | T, { divisible = false } = {}): Promise<T> {
+    let written: { result: T; tell: () => void } | undefined;
+    try {
+      const { result, tell } = await this.db.transaction(
+        async (link) => (written = await Tx.carryOut(link, this, divisible, work)),
+      );
+      tell();
+      return result;
+    } catch (error) {
+      // A commit whose answer was lost may have gone through, and a needless wake-up costs nothing.
+      if (isOutage(error)) written?.tell();
+      throw error;
+    }
+  }
+
+  /** Does the work for all the items in one transaction, or if that is too large, in several. Returns the result of each. */
+  async inParts<Item, T>(items: readonly Item[], work: (tx: Tx, some: Item[]) => Promise<T>): Promise<T[]> {
+    const results: T[] = [];
+    for (let from = 0, size = items.length; from < items.length;) {
+      const some = items.slice(from, from + size);
+      try {
+        results.push(await this.transact((tx) => work(tx, some), { divisible: some.length > 1 }));
+        from += some.length;
+      } catch (error) {
+        if (!(error instanceof OverBudget)) throw error;
+        size = Math.ceil(some.length / 2);
+      }
+    }
+    return results;
+  }
+
+  /** The rows of a table on which a duty has just failed. */
+  failedIn(duty: string, table: string): FailedRows {
+    const part = `${duty} ${table}`;
+    const rows =
+      this.failedRows.get(part) ??
+      new FailedRows(this.clock, (error, id) => this.signals.emit("failed", error, `${part} ${id}`));
+    this.failedRows.set(part, rows);
+    return rows;
+  }
+}

@@ -1,0 +1,128 @@
+import type { Link } from "../../database/reader";
+import { Session } from "../../database/session";
+import type { Node } from "../../entities";
+import type { Fact } from "../../events/event";
+import { EventBuffer } from "../../events/event-buffer";
+import { appendEvents } from "../../events/event-log";
+import { Budget, BUDGETS } from "../../rules/limits/budget";
+import type { AlertKind, Change } from "../../rules/states/enums";
+import type { Clock } from "../../rules/time/clock";
+import { CountChanges } from "./count-changes";
+import { LockOrder } from "./lock-order";
+import { TransactionMeter } from "./meter";
+import { queueWebhookCalls } from "./queue-webhook-calls";
+import { saveAlerts, type Incident } from "./save-alerts";
+import type { DutyName, Signals } from "./signals";
+
+export interface GatewayIdentity {
+  id: number;
+  name: string;
+}
+
+/** One transaction. Besides rows, its work states what else follows from it, and that is done once, at its end. */
+export class Tx extends Session {
+  /** For the work that it may leave to a later transaction: steps to start, tasks to hand out. */
+  readonly budget = new Budget(BUDGETS.work);
+  readonly locks: LockOrder;
+  private readonly countChanges: CountChanges;
+  private readonly events = new EventBuffer();
+  private readonly incidents: Incident[] = [];
+  private readonly recovered = new Set<string>();
+  private readonly readyJobs = new Map<number, number>();
+  private readonly duties = new Map<DutyName, number>();
+  private readonly afterCommit: (() => void)[] = [];
+
+  private constructor(
+    link: Link,
+    readonly now: number,
+    readonly gateway: GatewayIdentity,
+    readonly meter: TransactionMeter,
+    private readonly signals: Signals,
+  ) {
+    const locks = new LockOrder((error) => signals.emit("failed", error, "lock order"));
+    super({ ...link, meter, locks });
+    this.locks = locks;
+    this.countChanges = new CountChanges(now, gateway.id);
+  }
+
+  /** Does the work, and writes what follows from it. `tell` is to be called after the commit. */
+  static async carryOut<T>(
+    link: Link,
+    { clock, gateway, signals }: { clock: Clock; gateway: GatewayIdentity; signals: Signals },
+    divisible: boolean,
+    work: (tx: Tx) => Promise<T> | T,
+  ): Promise<{ result: T; tell: () => void }> {
+    const tx = new Tx(link, clock.now(), gateway, new TransactionMeter(divisible), signals);
+    const result = await work(tx);
+    await tx.writeEffects();
+    return { result, tell: () => tx.tell() };
+  }
+
+  get counts(): Omit<CountChanges, "save"> {
+    return this.countChanges;
+  }
+
+  /** Adds an event for the subscribers. */
+  announce(id: number, fact: Fact): void {
+    this.events.add(id, fact);
+  }
+
+  /** Tells nodeChanged's subscribers. */
+  changed(node: Pick<Node, "id" | "nodeKind"> & { appId?: number }, change: Change): void {
+    this.announce(node.id, { type: "node", appId: node.appId ?? node.id, kind: node.nodeKind, change });
+  }
+
+  /** Raises an alert, or counts up the one that is open. Its subject is its owner, unless `more` names another. */
+  raiseAlert(
+    kind: AlertKind,
+    appId: number,
+    ownerId: string,
+    message: string,
+    more?: Pick<Incident, "subjectId" | "schedule">,
+  ): void {
+    this.incidents.push({ kind, appId, ownerId, subjectId: ownerId, message, ...more });
+  }
+
+  /** Ends the alerts that a job, schedule, worker or app had open before this transaction. */
+  resolveAlerts(ownerId: string): void {
+    this.recovered.add(ownerId);
+  }
+
+  /** Wakes the claims that wait on a job, on every gateway. */
+  wakeClaims(appId: number, jobId: number): void {
+    this.readyJobs.set(jobId, appId);
+  }
+
+  /** Wakes one of this gateway's duties at a time. */
+  wakeDuty(duty: DutyName, at: number | null = this.now): void {
+    if (at !== null && at < (this.duties.get(duty) ?? Infinity)) this.duties.set(duty, at);
+  }
+
+  /** Has this gateway read its keys again, and close what is open under one that no longer works. */
+  forgetCachedKeys(): void {
+    this.afterCommit.push(() => this.signals.emit("keysChanged"));
+  }
+
+  /** For the metric of how late schedules fire. */
+  noteFiredSlots(slots: number[]): void {
+    this.afterCommit.push(() => this.signals.emit("fired", slots));
+  }
+
+  /** Alerts make events, and both make webhook calls. The counts come last, so that their rows stay locked for the commit alone. */
+  private async writeEffects(): Promise<void> {
+    const { updated, raised } = await saveAlerts(this, this.now, this.recovered, this.incidents);
+    for (const alert of updated) this.changed(alert, "UPDATED");
+    for (const { alert } of raised) this.changed(alert, "CREATED");
+    if (await queueWebhookCalls(this, this.now, this.events.entries, raised)) this.wakeDuty("webhooks");
+    this.meter.divisible = false;
+    for (const [jobId, appId] of this.readyJobs) this.announce(jobId, { type: "ready", appId });
+    await appendEvents(this, this.events.entries, this.now, this.gateway.id);
+    await this.countChanges.save(this);
+  }
+
+  private tell(): void {
+    if (this.events.entries.length > 0) this.signals.emit("committed", this.events.entries);
+    for (const signal of this.afterCommit) signal();
+    for (const [duty, at] of this.duties) this.signals.emit("due", duty, at);
+  }
+}
