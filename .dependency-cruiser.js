@@ -56,6 +56,18 @@ module.exports = {
       to: { path: folders(["console"]) },
     },
     {
+      name: "sql-stays-in-database",
+      severity: "error",
+      from: { pathNot: folders(["database"]) },
+      to: { path: "^src/database/sql\\.ts$" },
+    },
+    {
+      name: "only-commands-open-transactions",
+      severity: "error",
+      from: { path: "^src/engine/.+/", pathNot: "^src/engine/commands/" },
+      to: { path: "^src/engine/transaction/store\\.ts$" },
+    },
+    {
       name: "only-database-knows-the-drivers",
       severity: "error",
       from: { pathNot: folders(["database", "worker"]) },
