@@ -58,6 +58,8 @@ export class Pool {
 
   /** These statements are no part of any operation's work, so they pass TypeORM's log by. */
   private async setUp(connection: PoolConnection, socket: Socket): Promise<void> {
+    // The driver listens for one error only, and a second would end the process. Statements hear of theirs anyway.
+    connection.on("error", () => undefined);
     this.sockets.add(socket.once("close", () => this.sockets.delete(socket)));
     try {
       await setUpSession(connection, LOCK_WAIT_SECONDS);
