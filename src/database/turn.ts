@@ -1,23 +1,38 @@
+// SQLite answers without leaving the event loop's turn, so a long chain of work would keep every socket and timer
+// waiting. The event loop is the process's, and so is this count.
 import { setImmediate } from "node:timers/promises";
 import { BUDGETS } from "../rules/limits/budget";
 
-// SQLite answers without leaving the event loop's turn, so a long chain of work would keep every socket and timer
-// waiting. The event loop is the process's, and so is this count.
-let used = 0;
-let nextTurn: Promise<void> | null = null;
+/** For work that costs more than its bytes say, such as filling templates or reading long numbers. */
+const LONGEST_TURN_MS = 50;
+
+let turn: { used: number; began: number; over: Promise<void> } | null = null;
+
+const thisTurn = () =>
+  (turn ??= { used: 0, began: performance.now(), over: setImmediate().then(() => void (turn = null)) });
 
 export function spendTurn(weight: number): void {
-  used += weight;
+  thisTurn().used += weight;
 }
 
 /** What to wait for before doing more, if this turn's budget is spent. */
 export function turnIsOver(): Promise<void> | null {
-  if (used < BUDGETS.turn) return null;
-  return (nextTurn ??= setImmediate().then(() => void ([used, nextTurn] = [0, null])));
+  const { used, began, over } = thisTurn();
+  return used >= BUDGETS.turn || performance.now() - began > LONGEST_TURN_MS ? over : null;
 }
 
 /** Waits for a turn that has room. For work that thousands may want to do at the same moment. */
-export async function takeTurn(weight: number): Promise<void> {
+export async function takeTurn(weight = 0): Promise<void> {
   for (let wait = turnIsOver(); wait; wait = turnIsOver()) await wait;
   spendTurn(weight);
+}
+
+/** Maps items whose cost a user decides, and lets others have a turn in between. */
+export async function mapInTurns<T, R>(items: Iterable<T>, work: (item: T, at: number) => R): Promise<R[]> {
+  const results: R[] = [];
+  for (const item of items) {
+    if (turnIsOver()) await takeTurn();
+    results.push(work(item, results.length));
+  }
+  return results;
 }

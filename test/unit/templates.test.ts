@@ -36,6 +36,23 @@ describe("fillTemplates", () => {
     expect(fill("{dt-1d:HH} {dt-24H:HH}", "2027-03-28T12:00+02:00", "Europe/Paris")).toBe("12 11");
   });
 
+  it("shifts by days, weeks, months and years as Luxon does", () => {
+    const units = { d: "days", w: "weeks", M: "months", y: "years" };
+    const times = fc.integer({ min: Date.UTC(1990, 0), max: Date.UTC(2060, 0) });
+    const property = fc.property(
+      times,
+      fc.integer({ min: 1, max: 60 }),
+      fc.constantFrom(1, -1),
+      fc.constantFrom(...Object.entries(units)),
+      (start, count, sign, [letter, unit]) => {
+        const filled = fillTemplates(`{dt${sign < 0 ? "-" : "+"}${count}${letter}}`, { start, end: start }, "UTC");
+        const expected = DateTime.fromMillis(start, { zone: "utc" }).plus({ [unit]: sign * count });
+        expect(filled).toBe(expected.toFormat("yyyy-MM-dd HH:mm:ss"));
+      },
+    );
+    fc.assert(property, { seed: 7, numRuns: 2000 });
+  });
+
   it("moves a shift that lands in a gap to the gap's end", () => {
     expect(fill("{dt+1d:HH:mm}", "2027-03-27T02:30+01:00", "Europe/Paris")).toBe("03:00");
   });

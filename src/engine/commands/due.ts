@@ -3,7 +3,8 @@ import type { EntityClass } from "../../database/table";
 import type { Row } from "../../entities";
 import { BUDGETS, weight } from "../../rules/limits/budget";
 import { SECOND } from "../../rules/time/durations";
-import { jsonBytes, type Json } from "../../rules/values/json";
+import { filledBytes } from "../../rules/time/templates";
+import type { Json } from "../../rules/values/json";
 import type { DutyName } from "../transaction/signals";
 import type { Store } from "../transaction/store";
 import type { Tx } from "../transaction/tx";
@@ -17,7 +18,7 @@ export const FULL_BACKLOG_PAUSE = SECOND;
 export type Share = (copied: Json) => number;
 
 function shareAmong(owners: number): Share {
-  return (copied) => Math.ceil(Math.min(SLOTS_PER_TRANSACTION, BUDGETS.work / weight(1, jsonBytes(copied))) / owners);
+  return (copied) => Math.ceil(Math.min(SLOTS_PER_TRANSACTION, BUDGETS.work / weight(1, filledBytes(copied))) / owners);
 }
 
 /**

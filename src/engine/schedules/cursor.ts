@@ -1,3 +1,4 @@
+import { takeTurn, turnIsOver } from "../../database/turn";
 import type { App, Schedule } from "../../entities";
 import { exclusionAt } from "../../rules/time/excluded-dates";
 import { timetableOf } from "../../rules/timetables/slots";
@@ -32,12 +33,13 @@ export function armSchedule(tx: Tx, schedule: Schedule, app: App, before: Before
 }
 
 /** The next times at which it will start a run: excluded dates are left out. */
-export function upcomingSlots(schedule: Schedule, count: number): number[] {
+export async function upcomingSlots(schedule: Schedule, count: number): Promise<number[]> {
   const timetable = timetableOf(schedule);
   const slots: number[] = [];
   let slot = withinEnd(schedule, schedule.nextRunAt);
   // An exclusion can span centuries, so the search gives up after ten years' worth of excluded days.
   for (let passedOver = 0; slot !== null && slots.length < count && passedOver < 3660;) {
+    if (turnIsOver()) await takeTurn();
     const excluded = exclusionAt(schedule.excludedDates, schedule.timezone, slot);
     if (excluded) passedOver++;
     else slots.push(slot);

@@ -1,4 +1,5 @@
 import { DELAYED_QUEUE } from "../../database/queries/due";
+import { mapInTurns } from "../../database/turn";
 import { Task } from "../../entities";
 import type { TaskState } from "../../rules/states/enums";
 import { OPEN_TASK_STATES, taskMayMove } from "../../rules/states/transitions";
@@ -59,12 +60,12 @@ export function announceTask(tx: Tx, task: TaskHead, previousState: TaskState | 
 
 /** Every task begins here. `bytes` comes in as the size of its messages and inputs. */
 export async function addTasks(tx: Tx, tasks: Task[]): Promise<void> {
-  for (const task of tasks) {
+  await mapInTurns(tasks, (task) => {
     task.updatedAt = task.createdAt = tx.now;
     task.bytes += jsonBytes(task.payload);
     placeInQueue(tx, task);
     tx.counts.task(task, "PENDING", 1);
-  }
+  });
   await tx.insert(Task, tasks);
   for (const task of tasks) announceTask(tx, task, null);
 }

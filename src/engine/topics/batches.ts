@@ -1,6 +1,7 @@
 import { lockFirstDeliveries } from "../../database/queries/queues";
 import { readMessageTraces } from "../../database/queries/topics";
 import { build } from "../../database/session";
+import { mapInTurns } from "../../database/turn";
 import { Delivery, Job, Task } from "../../entities";
 import { storedBytes } from "../../entities/large-columns";
 import { weight } from "../../rules/limits/budget";
@@ -104,7 +105,7 @@ export async function cutBatches(tx: Tx, batches: MessageBatch[]): Promise<Map<M
       availableAt: tx.now,
       traceId: deliveries.map(({ messageId }) => traces.get(messageId)?.traceId).find(Boolean) ?? null,
     });
-  const tasks = new Map(batches.map((batch) => [batch, taskOf(batch)]));
+  const tasks = new Map(await mapInTurns(batches, (batch) => [batch, taskOf(batch)] as const));
   await addTasks(tx, [...tasks.values()]);
   for (const { deliveries } of batches) for (const delivery of deliveries) tx.counts.waitingMessages(delivery, -1);
   await tx.update(

@@ -18,6 +18,7 @@ import {
 import { scheduleList } from "../../database/queries/lists/by-name";
 import { runList } from "../../database/queries/lists/runs";
 import { runningOfSchedule, webhooksOfApp } from "../../database/queries/relations";
+import { takeTurn, turnIsOver } from "../../database/turn";
 import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/commands/definitions/schedules";
 import { upcomingSlots } from "../../engine/schedules/cursor";
 import { tidyCategory } from "../../engine/schedules/settings";
@@ -36,10 +37,10 @@ import { ScheduleFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { CronPreview } from "./results";
 import { AppArg, IdArg, LocaleArg, NameArg, RevisionArg } from "./args";
 import { wholePlan } from "./large-fields";
 import { findVisible } from "./node";
+import { CronPreview } from "./results";
 
 const [ScheduleConnection, RunConnection] = [connectionOf(Schedule), connectionOf(Run)];
 const DEFAULT_TIMES = 5;
@@ -88,11 +89,12 @@ export class ScheduleRootResolver {
 
   @Authorized(Role.VIEWER)
   @Query(() => CronPreview, about("Explains a cron expression and lists its next times, saving nothing."))
-  previewCron(
+  async previewCron(
     @Args(() => PreviewArgs) args: PreviewArgs,
     @LocaleArg() locale: string | null,
     @Ctx() { store }: Context,
-  ): CronPreview {
+  ): Promise<CronPreview> {
+    if (turnIsOver()) await takeTurn();
     const spec = { ...args, timezone: checkTimezone("timezone", args.timezone ?? "UTC") };
     checkNewCron(spec.cron, spec.cronDialect);
     const [cron, count] = [parseCron(spec), checkCount("count", args.count ?? DEFAULT_TIMES)];
@@ -101,8 +103,10 @@ export class ScheduleRootResolver {
       let time = cron.next(args.from ?? store.clock.now());
       time !== null && times.length < count;
       time = cron.next(time)
-    )
+    ) {
       times.push(time);
+      if (turnIsOver()) await takeTurn();
+    }
     return { description: describeCron(spec, locale), times };
   }
 

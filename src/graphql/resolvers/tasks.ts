@@ -75,13 +75,13 @@ export class TaskRootResolver {
 
   @Authorized(Role.WORKER)
   @Mutation(() => [Task], about("Adds tasks to a MANUAL or TIME job: all or none, returned in the order given."))
-  enqueueTasks(
+  async enqueueTasks(
     @AppArg() app: string,
     @Arg("job", () => String, about("The job's name.")) job: string,
     @Arg("tasks", () => [TaskInput], about("1,000 at most.")) tasks: TaskInput[],
     @Ctx() { engine, caller }: Context,
   ) {
-    return engine.enqueues.submit(checkEnqueue({ caller, app, job, tasks }), tasks.length);
+    return engine.enqueues.submit(await checkEnqueue({ caller, app, job, tasks }), tasks.length);
   }
 
   @Authorized(Role.OPERATOR)

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { DateTime } from "luxon";
-import { DAY, HOUR, MINUTE, SECOND } from "./durations";
-import { isJsonObject, type Json } from "../values/json";
 import { badInput, quote } from "../input/refusal";
+import { jsonText } from "../values/exact-numbers";
+import { isJsonObject, jsonBytes, type Json } from "../values/json";
+import { DAY, HOUR, MINUTE, SECOND } from "./durations";
 import { fromWall, offsetAt, toWall } from "./zone";
 
 interface Window {
@@ -43,17 +43,25 @@ function isForeign(before: string, tail: string, after: string): boolean {
 const YEAR = 365 * DAY;
 const MAX_SHIFT = 1000 * YEAR;
 
-/** Days and longer keep the time of day across a clock change, so for them `length` is only a rough size. */
-const UNITS: Record<string, { length: number; calendar?: "years" | "months" | "weeks" | "days" }> = {
-  y: { length: YEAR, calendar: "years" },
-  M: { length: YEAR / 12, calendar: "months" },
-  w: { length: 7 * DAY, calendar: "weeks" },
-  d: { length: DAY, calendar: "days" },
+/** Days and longer keep the time of day across a clock change. For months and years, `length` is only a rough size. */
+const UNITS: Record<string, { length: number; months?: number }> = {
+  y: { length: YEAR, months: 12 },
+  M: { length: YEAR / 12, months: 1 },
+  w: { length: 7 * DAY },
+  d: { length: DAY },
   H: { length: HOUR },
   h: { length: HOUR },
   m: { length: MINUTE },
   s: { length: SECOND },
 };
+
+/** A day that the month lacks becomes its last. */
+function addMonths(wall: number, months: number): number {
+  const date = new Date(wall);
+  const day = date.getUTCDate();
+  date.setUTCMonth(date.getUTCMonth() + months + 1, 0);
+  return date.setUTCDate(Math.min(day, date.getUTCDate()));
+}
 
 function parseShifts(text: string): Shift[] {
   let distance = 0;
@@ -62,14 +70,14 @@ function parseShifts(text: string): Shift[] {
     if (!unit) {
       throw new Malformed(`${quote(shift)} is not a shift. Write a sign, a number and one of y M w d H m s, as in -1d`);
     }
-    const { length, calendar } = unit;
+    const { length, months } = unit;
     const count = Number(shift.slice(0, -1));
     distance += Math.abs(count) * length;
     if (distance > MAX_SHIFT) throw new Malformed("it shifts by more than 1,000 years. Use a smaller shift");
-    if (!calendar || count === 0) return (at) => at + count * length;
+    if (length < DAY || count === 0) return (at) => at + count * length;
     return (at, zone) => {
-      const wall = DateTime.fromMillis(toWall(at, zone), { zone: "utc" });
-      return fromWall(wall.plus({ [calendar]: count }).toMillis(), zone);
+      const wall = toWall(at, zone);
+      return fromWall(months ? addMonths(wall, count * months) : wall + count * length, zone);
     };
   });
 }
@@ -142,7 +150,7 @@ function parseTemplate(name: string, tail: string): Template {
   };
 }
 
-const templates = new LRUCache<string, Template>({ max: 1000 });
+const templates = new LRUCache<string, Template>({ max: 5000 });
 
 function templateOf(name: string, tail: string): Template | Malformed {
   try {
@@ -187,4 +195,12 @@ export function fillTemplates(value: Json, window: Window, zone: string): Json {
   return replaceTemplates(value, (source, template) =>
     template instanceof Malformed ? source : template(window, zone),
   );
+}
+
+/** Filling a template takes about as long as copying this many bytes. */
+const TEMPLATE_BYTES = 200;
+
+/** The bytes that a filled copy of a value counts for in a budget. */
+export function filledBytes(value: Json): number {
+  return value === null ? 0 : jsonBytes(value) + TEMPLATE_BYTES * (jsonText(value).match(CANDIDATE)?.length ?? 0);
 }

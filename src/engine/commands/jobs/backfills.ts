@@ -1,5 +1,6 @@
 import { findOpenTasksOfBackfill } from "../../../database/queries/tasks";
 import { build } from "../../../database/session";
+import { mapInTurns } from "../../../database/turn";
 import { Backfill, Job, type Task } from "../../../entities";
 import { checkOrder } from "../../../rules/input/checks";
 import { badInput, conflict } from "../../../rules/input/refusal";
@@ -97,8 +98,9 @@ export function cutDueBackfills(store: Store): Promise<number | null> {
       const held = heldUntil(job, apps.has(job.appId), tx.now) !== null;
       const room = held ? 0 : roomFor(job, required(open, id), LIMITS.backlog);
       const cut = cutRange(job, cursor, to, Math.min(room, share(job.payload)));
-      for (const window of cut.windows)
-        tasks.push(Object.assign(windowTask(tx, job, window), { backfillId: id, traceId }));
+      await mapInTurns(cut.windows, (window) =>
+        tasks.push(Object.assign(windowTask(tx, job, window), { backfillId: id, traceId })),
+      );
       backfill.nextDataTime = cut.cursor < to ? cut.cursor : null;
       backfill.dueAt = cut.cursor < to ? tx.now + (cut.windows.length >= room ? FULL_BACKLOG_PAUSE : 0) : null;
     }

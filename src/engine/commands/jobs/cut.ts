@@ -1,4 +1,5 @@
 import { readUntriedSlots } from "../../../database/queries/tasks";
+import { mapInTurns } from "../../../database/turn";
 import { Job, type Task } from "../../../entities";
 import { LIMITS } from "../../../rules/limits/limits";
 import { SECOND } from "../../../rules/time/durations";
@@ -61,7 +62,7 @@ export function cutDueJobs(store: Store): Promise<number | null> {
       }
       const room = roomFor(job, required(open, job.id), keepsEverySlot(job) ? LIMITS.backlog : Infinity);
       const windows = advanceCursor(job, job.nextDataTime, tx.now, Math.min(room, share(job.payload)));
-      for (const window of windows) tasks.push(windowTask(tx, job, window));
+      await mapInTurns(windows, (window) => tasks.push(windowTask(tx, job, window)));
       if (windows.length > 0 && !keepsEverySlot(job)) overtaking.push(job);
       const due = nextDue(job);
       job.dueAt = due === null || due > tx.now ? due : tx.now + (windows.length >= room ? FULL_BACKLOG_PAUSE : 0);

@@ -1,4 +1,5 @@
 import { countOpenRuns, type OpenRuns } from "../../../database/queries/runs";
+import { mapInTurns } from "../../../database/turn";
 import { Schedule } from "../../../entities";
 import { LIMITS } from "../../../rules/limits/limits";
 import { exclusionAt } from "../../../rules/time/excluded-dates";
@@ -37,7 +38,7 @@ function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: 
       schedule,
       skipped,
       alarming,
-      values: { trigger: "CRON", scheduledFor, params: paramsFor(schedule, scheduledFor) },
+      values: { trigger: "CRON", scheduledFor },
     });
 
   const counts = { ...before };
@@ -92,9 +93,10 @@ export function fireDueSchedules(store: Store): Promise<number | null> {
       );
       const living = due.filter((schedule) => schedule.deletedAt === null);
       const openRunsOf = await runs.query((reader) => countOpenRuns(reader, idsOf(living)));
-      const firings = living.flatMap((schedule) =>
-        takeDueSlots(schedule, openRunsOf(schedule.id), tx.now, share(schedule.params)),
-      );
+      const takeSlots = (schedule: Schedule) =>
+        takeDueSlots(schedule, openRunsOf(schedule.id), tx.now, share(schedule.params));
+      const firings = (await mapInTurns(living, takeSlots)).flat();
+      await mapInTurns(firings, ({ schedule, values }) => (values.params = paramsFor(schedule, values.scheduledFor)));
       const created = await createRuns(runs, firings);
       for (const [at, loaded] of created.entries()) {
         if (firings[at]?.alarming) raiseRunAlert(runs, loaded, "RUN_SKIPPED", `was skipped. ${loaded.run.reason}`);

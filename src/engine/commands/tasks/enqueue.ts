@@ -1,13 +1,14 @@
 import { appIdsByName, readJobsByName } from "../../../database/queries/definitions";
 import { readTasksByKey } from "../../../database/queries/tasks";
 import { build } from "../../../database/session";
+import { mapInTurns } from "../../../database/turn";
 import { Task, type Job } from "../../../entities";
 import { Unread } from "../../../entities/large-columns";
 import { checkItems, checkKey, checkPriority, optional } from "../../../rules/input/checks";
 import { badInput, conflict, notFound, quote } from "../../../rules/input/refusal";
 import { slices, weight } from "../../../rules/limits/budget";
-import { fillTemplates } from "../../../rules/time/templates";
-import { checkJson, jsonBytes, overlay, type Json } from "../../../rules/values/json";
+import { filledBytes, fillTemplates } from "../../../rules/time/templates";
+import { checkJson, overlay, type Json } from "../../../rules/values/json";
 import { distinct } from "../../../rules/values/lists";
 import { createdBy, type Caller } from "../../access/caller";
 import { mustCover } from "../../access/lookup";
@@ -44,12 +45,12 @@ const JOB_COLUMNS = [
 type Target = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 
 /** The checks that need no database, made before the call joins others in a transaction. */
-export function checkEnqueue(call: EnqueueCall): EnqueueCall {
-  for (const [at, { payload, key, priority }] of checkItems("tasks", call.tasks).entries()) {
+export async function checkEnqueue(call: EnqueueCall): Promise<EnqueueCall> {
+  await mapInTurns(checkItems("tasks", call.tasks), ({ payload, key, priority }, at) => {
     checkJson(`tasks[${at}].payload`, payload);
     optional(checkKey, `tasks[${at}].key`, key);
     optional(checkPriority, `tasks[${at}].priority`, priority);
-  }
+  });
   return call;
 }
 
@@ -88,10 +89,10 @@ interface Addition {
 
 /** Each task gets a copy of its job's payload, so those are made, written and let go a slice at a time. */
 async function addInSlices(tx: Tx, additions: Addition[]): Promise<void> {
-  const sizes = new Map(distinct(additions.map(({ job }) => job)).map((job) => [job, jsonBytes(job.payload)]));
+  const sizes = new Map(distinct(additions.map(({ job }) => job)).map((job) => [job, filledBytes(job.payload)]));
   const parts = [...slices(additions, ({ job }) => weight(1, sizes.get(job)))];
   for (const some of parts) {
-    for (const { task, job, own, at } of some) task.payload = payloadOf(job, own, task.availableAt, at);
+    await mapInTurns(some, ({ task, job, own, at }) => (task.payload = payloadOf(job, own, task.availableAt, at)));
     const tasks = some.map(({ task }) => task);
     await addTasks(tx, tasks);
     if (parts.length > 1) for (const task of tasks) Object.assign(task, { payload: new Unread(task.bytes || 1) });

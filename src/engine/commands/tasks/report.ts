@@ -1,5 +1,6 @@
 import type { AttemptHead } from "../../../database/queries/attempts";
 import { appIdsByName } from "../../../database/queries/definitions";
+import { mapInTurns } from "../../../database/turn";
 import type { Failure } from "../../../entities";
 import { failure } from "../../../entities/values";
 import { Refusal } from "../../../rules/input/refusal";
@@ -131,7 +132,9 @@ async function takeReports(tx: Tx, sent: Sent[]): Promise<ReportResult[]> {
 
   const accepted = new Map<AttemptHead, ReportResult>();
   await withRuns(tx, { ids: runIdsOf([...open.keys()]) }, async (runs) => {
-    const checked = new Map(Array.from(open, ([attempt, first]) => [attempt, check(runs, appIds, attempt, first)]));
+    const checked = new Map(
+      await mapInTurns(open, ([attempt, first]) => [attempt, check(runs, appIds, attempt, first)] as const),
+    );
     const topics = await lockTopics(
       tx,
       [...checked.values()].flatMap(({ parcels }) => parcels),

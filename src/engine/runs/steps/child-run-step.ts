@@ -1,4 +1,5 @@
 import { measureSchedules } from "../../../database/queries/runs";
+import { mapInTurns } from "../../../database/turn";
 import type { Schedule } from "../../../entities";
 import { badInput, quote } from "../../../rules/input/refusal";
 import { LIMITS } from "../../../rules/limits/limits";
@@ -47,7 +48,7 @@ async function startChildren(runs: RunSet, arrivals: Arrival[], nesting: Nesting
   const schedules = await runs.lockSchedules(scheduleIdsOf(arrivals));
   await runs.load(distinct(arrivals.map(({ visit }) => visit.childRunId)));
   const added = new Map<RunDraft, Arrival>();
-  for (const arrival of arrivals) {
+  await mapInTurns(arrivals, (arrival) => {
     const draft = childFor(arrival, schedules.get(arrival.step.scheduleId ?? 0), nesting);
     const tried = runs.find(arrival.visit.childRunId);
     if (typeof draft === "string") failToStart(runs, arrival, draft);
@@ -57,7 +58,7 @@ async function startChildren(runs: RunSet, arrivals: Arrival[], nesting: Nesting
       if (tried) reopenRun(runs, tried);
       else added.set(draft, arrival);
     }
-  }
+  });
   const children = await createRuns(runs, [...added.keys()]);
   for (const [at, { loaded, visit }] of [...added.values()].entries()) {
     runs.updateVisit(visit, { childRunId: children[at]?.run.id ?? null });

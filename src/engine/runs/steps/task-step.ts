@@ -1,4 +1,5 @@
 import { build } from "../../../database/session";
+import { mapInTurns } from "../../../database/turn";
 import { Job, Task, type Visit } from "../../../entities";
 import { storedBytes } from "../../../entities/large-columns";
 import { badInput, quote } from "../../../rules/input/refusal";
@@ -57,13 +58,13 @@ async function startTasks(runs: RunSet, arrivals: Arrival[], jobs: Jobs): Promis
   );
   const added = new Map<Task, Visit>();
   const reopened: TaskHead[] = [];
-  for (const arrival of arrivals) {
+  await mapInTurns(arrivals, (arrival) => {
     const task = taskFor(arrival, jobs, tx.now);
     const tried = earlier.get(arrival.visit.taskId ?? 0);
     if (typeof task === "string") failToStart(runs, arrival, task);
     else if (!tried) added.set(task, arrival.visit);
     else reopened.push(Object.assign(tried, { payload: task.payload, bytes: task.bytes + jsonBytes(task.payload) }));
-  }
+  });
   await reopenTasks(tx, reopened);
   await tx.update(Task, reopened as Task[], ["payload", "bytes"]);
   await addTasks(tx, [...added.keys()]);
