@@ -1,10 +1,11 @@
 import "reflect-metadata";
 import { lexicographicSortSchema, printSchema, type GraphQLSchema } from "graphql";
 import { buildSchemaSync, type PubSub } from "type-graphql";
-import { checkRole } from "./resolvers/auth";
 import { withLeanResolvers } from "./lean-resolvers";
+import { withCountedLists } from "./limits/lists";
 import { ApplyResolver } from "./resolvers/apply";
 import { AppResolver } from "./resolvers/apps";
+import { checkRole } from "./resolvers/auth";
 import { LARGE_FIELD_RESOLVERS } from "./resolvers/large-fields";
 import { NodeResolver } from "./resolvers/node";
 import { ScheduleResolver, ScheduleRootResolver, StepResolver } from "./resolvers/schedules";
@@ -58,7 +59,7 @@ export function tickgateSchema(): GraphQLSchema {
       // TypeGraphQL insists on one, though every subscription here has its own source: the event log.
       pubSub: {} as PubSub,
     });
-  return (schema ??= withLeanResolvers(build));
+  return (schema ??= withCountedLists(withLeanResolvers(build)));
 }
 
 export const schemaText = (): string => `${printSchema(lexicographicSortSchema(tickgateSchema()))}\n`;

@@ -119,10 +119,11 @@ export async function createGateway({
 
     const traffic = new Traffic(engine, settings);
     const streams = new EventStreams(pipeline);
-    const sockets = new Sockets(pipeline, traffic, metrics, settings.maxAnonymousSockets);
+    const shared = { pipeline, traffic, metrics };
+    const sockets = new Sockets(shared, settings.maxAnonymousSockets);
     server
       .removeAllListeners("request")
-      .on("request", createRoutes({ pipeline, traffic, apollo, streams }, metrics, settings.corsOrigins));
+      .on("request", createRoutes({ ...shared, apollo, streams }, settings.corsOrigins));
     server.on("upgrade", (request, connection, head) => sockets.upgrade(request, connection, head));
     steps.push(async () => {
       logger.info("Draining");

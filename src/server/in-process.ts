@@ -1,8 +1,7 @@
 import type { FormattedExecutionResult } from "graphql";
 import type { Pipeline, Request } from "../graphql/execution/pipeline";
-import { ExactNumber, jsonText, parseJson } from "../rules/values/json";
 import { badInput } from "../rules/input/refusal";
-import { Cancellation } from "../graphql/context/cancellation";
+import { ExactNumber, jsonText, parseJson } from "../rules/values/json";
 
 export interface ExecuteOptions {
   key?: string | null;
@@ -20,23 +19,14 @@ export async function executeInProcess<Data>(
   request: Request,
   { key, traceparent }: ExecuteOptions,
 ): Promise<FormattedExecutionResult<Data>> {
-  const identity = await pipeline.identify({
-    authorization: key == null ? undefined : `Bearer ${key}`,
-    traceparent,
-    ip: null,
-  });
-  const cancellation = new Cancellation(pipeline.services.engine, identity);
+  const authorization = key == null ? undefined : `Bearer ${key}`;
+  const context = await pipeline.identify({ authorization, traceparent, ip: null });
   try {
-    const outcome = await pipeline.run(asSent(request), pipeline.contextFor(identity, cancellation.signal));
+    const outcome = await pipeline.answer(asSent(request), context);
     if (!(Symbol.asyncIterator in outcome)) return asSent(outcome);
-    return {
-      errors: [
-        pipeline.mask(
-          badInput("query", "a subscription needs a stream. Connect a graphql-ws client to the gateway's url."),
-        ),
-      ],
-    };
+    const reason = "a subscription needs a stream. Connect a graphql-ws client to the gateway's url.";
+    return { errors: [pipeline.mask(badInput("query", reason))] };
   } finally {
-    cancellation.end();
+    context.cancellation.cancel();
   }
 }

@@ -93,12 +93,12 @@ test("a sleeping subscriber gets just what filtering the whole log gives, for ev
 test("subscriptions that all arrive at once begin over many turns of the event loop, in order, and end with their socket", async () => {
   const api = await startGateway();
   const sockets = await Promise.all(Array.from({ length: 10 }, () => RawSocket.open(api)));
-  const { run } = Pipeline.prototype;
+  const { answer } = Pipeline.prototype;
   let [inTurn, most] = [0, 0];
-  const spy = jest.spyOn(Pipeline.prototype, "run").mockImplementation(function (...args) {
+  const spy = jest.spyOn(Pipeline.prototype, "answer").mockImplementation(function (...args) {
     if (inTurn++ === 0) setImmediate(() => (inTurn = 0));
     most = Math.max(most, inTurn);
-    return run.apply(this, args);
+    return answer.apply(this, args);
   });
   afterTest(() => spy.mockRestore());
 

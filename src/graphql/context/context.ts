@@ -4,6 +4,7 @@ import type { Engine } from "../../engine/engine";
 import type { Store } from "../../engine/transaction/store";
 import type { Tail } from "../../events/tail";
 import type { Refusal } from "../../rules/input/refusal";
+import { Cancellation } from "./cancellation";
 import { Loaders } from "./loaders";
 import { ReplyBudget } from "./reply-budget";
 
@@ -29,14 +30,17 @@ export class Context {
     services: Services,
     readonly origin: Origin,
     /** Why `origin` has no key. */
-    readonly keyRefusal: Refusal | null,
-    /** Aborts when the client has gone, or its key has stopped working. A function, since most operations never wait. */
-    readonly signal: () => AbortSignal,
+    readonly keyRefusal: Refusal | null = null,
+    readonly cancellation = new Cancellation(services.engine.keyring, origin.key),
   ) {
     this.engine = services.engine;
     this.store = services.engine.store;
     this.reader = this.store.reader;
     this.tail = services.tail;
+  }
+
+  get signal(): () => AbortSignal {
+    return this.cancellation.signal;
   }
 
   get caller(): Caller {
@@ -50,7 +54,7 @@ export class Context {
 
   /** The same operation, with nothing loaded or spent. */
   afresh(): Context {
-    const context = new Context(this, this.origin, this.keyRefusal, this.signal);
+    const context = new Context(this, this.origin, this.keyRefusal, this.cancellation);
     context.variableItems = this.variableItems;
     return context;
   }

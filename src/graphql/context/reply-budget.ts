@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
-import { GraphQLError } from "graphql";
+import { GraphQLError, type ExecutionResult } from "graphql";
 import type { Meter } from "../../database/session";
 import { ExactNumber } from "../../rules/values/json";
 import { LIMITS } from "../../rules/limits/limits";
@@ -62,9 +62,12 @@ export class ReplyBudget implements Meter {
     return this.refusal !== null;
   }
 
-  /** Why the operation's data cannot be sent, if it cannot. */
-  refusalOf(data: unknown): Refusal | null {
-    return this.refusal ?? (fitsReply(data, mostDigits) || fitsReply(data, exactDigits) ? null : replyTooLarge());
+  /** The result with its first errors only, or a refusal in its place if it cannot be sent. */
+  limit({ data, errors }: ExecutionResult): ExecutionResult {
+    const refusal =
+      this.refusal ?? (fitsReply(data, mostDigits) || fitsReply(data, exactDigits) ? null : replyTooLarge());
+    if (refusal) return { data: null, errors: [new GraphQLError(refusal.message, { originalError: refusal })] };
+    return { data, errors: errors?.slice(0, LIMITS.replyErrors) };
   }
 
   private check(): Refusal | null {

@@ -2,14 +2,6 @@ import { GraphQLError, isValueNode, Kind, type GraphQLFormattedError, type Value
 import { Refusal } from "../../rules/input/refusal";
 import { cutText } from "../../rules/values/text";
 
-const HTTP_STATUS: Partial<Record<Refusal["code"], number>> = {
-  UNAUTHENTICATED: 401,
-  FORBIDDEN: 403,
-  UNAVAILABLE: 503,
-};
-
-export const httpStatusOf = (refusal: Refusal): number => HTTP_STATUS[refusal.code] ?? 400;
-
 export function asGraphQLError(error: unknown): GraphQLError {
   if (error instanceof GraphQLError) return error;
   const originalError = error instanceof Error ? error : new Error(String(error));

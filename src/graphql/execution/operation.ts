@@ -13,8 +13,8 @@ import { keepVariablesAsSent } from "./json-variables";
 import { rootFields } from "../limits/cost";
 import type { Variables } from "../limits/variables";
 
-/** Compiling costs as much as some tens of small runs, so it waits for signs that the operation is a regular. */
-const COMPILE_AT_RUN = 3;
+/** Compiling costs as much as some tens of small executions, so it waits for the operation to repeat. */
+const COMPILE_AT = 3;
 const MOST_COMPILED_ITEMS = 5000;
 
 let operations = 0;
@@ -22,14 +22,15 @@ let operations = 0;
 /** A valid operation, which is compiled once it has been seen to repeat. */
 export class Operation {
   private readonly serial = ++operations;
-  private runs = 0;
+  private executions = 0;
   private compiled: CompiledQuery | null = null;
   private asSent?: ReturnType<typeof keepVariablesAsSent>;
 
   constructor(
-    private readonly schema: GraphQLSchema,
-    private readonly document: DocumentNode,
-    private readonly definition: OperationDefinitionNode,
+    readonly schema: GraphQLSchema,
+    readonly document: DocumentNode,
+    readonly definition: OperationDefinitionNode,
+    readonly fields = rootFields(document, definition.selectionSet),
   ) {}
 
   private compile(): CompiledQuery | null {
@@ -39,13 +40,13 @@ export class Operation {
     return isCompiledQuery(compiled) ? compiled : null;
   }
 
-  /** Null if graphql-js must run it. That includes variables that do not fit, where its messages say more. */
+  /** Null if graphql-js must execute it. That includes variables that do not fit, where its messages say more. */
   executeCompiled(
     context: Context,
     variables: Variables,
     rootValue?: unknown,
   ): ExecutionResult | Promise<ExecutionResult> | null {
-    if (++this.runs === COMPILE_AT_RUN) this.compiled = this.compile();
+    if (++this.executions === COMPILE_AT) this.compiled = this.compile();
     // Compiled code makes an error for every item at fault, where graphql-js stops at 50.
     if (!this.compiled || context.variableItems > MOST_COMPILED_ITEMS) return null;
     const result = this.compiled.query(rootValue, context, variables);
@@ -63,9 +64,7 @@ export class Operation {
 
   /** The same for subscriptions that give an event the same result. The root's arguments only choose the events. */
   shapeOf(variables: Variables): string {
-    const roots = new Set<unknown>(
-      rootFields(this.document, this.definition.selectionSet).flatMap((field) => field.arguments ?? []),
-    );
+    const roots = new Set<unknown>(this.fields.flatMap((field) => field.arguments ?? []));
     const used: unknown[] = [];
     visit(this.document, {
       VariableDefinition: () => false,

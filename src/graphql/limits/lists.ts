@@ -1,12 +1,8 @@
 import { getNamedType, getNullableType, isLeafType, isListType, isObjectType, type GraphQLSchema } from "graphql";
 import type { Context } from "../context/context";
 
-const counting = new WeakSet<GraphQLSchema>();
-
 /** The estimate has to guess the length of a list that takes no size, so such lists are counted as they are read. */
 export function withCountedLists(schema: GraphQLSchema): GraphQLSchema {
-  if (counting.has(schema)) return schema;
-  counting.add(schema);
   const types = Object.values(schema.getTypeMap())
     .filter(isObjectType)
     .filter(({ name }) => !/^__|^Mutation$|Connection$/.test(name));

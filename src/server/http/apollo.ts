@@ -1,4 +1,4 @@
-import { ApolloServer, HeaderMap, type ApolloServerPlugin } from "@apollo/server";
+import { ApolloServer, type ApolloServerOptionsWithGateway } from "@apollo/server";
 import {
   ApolloServerPluginCacheControlDisabled,
   ApolloServerPluginInlineTraceDisabled,
@@ -6,81 +6,79 @@ import {
   ApolloServerPluginSchemaReportingDisabled,
   ApolloServerPluginUsageReportingDisabled,
 } from "@apollo/server/plugin/disabled";
-import { InMemoryLRUCache } from "@apollo/utils.keyvaluecache";
-import { GraphQLError, OperationTypeNode, type DocumentNode } from "graphql";
+import { execute, GraphQLError, OperationTypeNode, type ExecutionResult } from "graphql";
 import type { Logger } from "pino";
 import type { Context } from "../../graphql/context/context";
-import { asGraphQLError, httpStatusOf } from "../../graphql/execution/errors";
 import type { Pipeline } from "../../graphql/execution/pipeline";
-import { jsonText, parseJson } from "../../rules/values/json";
+import type { Variables } from "../../graphql/limits/variables";
+import { badInput } from "../../rules/input/refusal";
 import { LIMITS } from "../../rules/limits/limits";
-import { badInput, Refusal } from "../../rules/input/refusal";
+import { jsonText } from "../../rules/values/json";
+import { variablesIn } from "./request";
+import { statusOf } from "./status";
 
-function withStatus(error: unknown): GraphQLError {
-  if (!(error instanceof Refusal)) return asGraphQLError(error);
-  return new GraphQLError(error.message, {
-    originalError: error,
-    extensions: { http: { status: httpStatusOf(error) } },
-  });
-}
+type Gateway = ApolloServerOptionsWithGateway<Context>["gateway"];
+type Executor = NonNullable<Awaited<ReturnType<Gateway["load"]>>["executor"]>;
 
-/** Apollo parses and validates. The pipeline admits and executes, as it does on every other transport. */
-function stagesOf(pipeline: Pipeline): ApolloServerPlugin<Context> {
-  return {
-    requestDidStart: () =>
-      Promise.resolve({
-        async didResolveOperation({ contextValue, document, operation, request }) {
-          // Apollo has read the variables of a GET with JSON.parse, which rounds.
-          const inUrl = request.http?.method === "GET" && new URLSearchParams(request.http.search).get("variables");
-          if (inUrl) request.variables = parseJson(inUrl) as typeof request.variables;
-          try {
-            if (operation?.operation === OperationTypeNode.SUBSCRIPTION) {
-              throw badInput(
-                "query",
-                "a subscription needs a stream. Use graphql-ws, or send Accept: text/event-stream.",
-              );
-            }
-            if (operation) await pipeline.admit(contextValue, document, operation, request.variables ?? {});
-          } catch (error) {
-            throw withStatus(error);
-          }
-        },
-        async responseForOperation({ contextValue, document, operation, request }) {
-          if (!operation) return null;
-          const result = await pipeline
-            .operationFor(document, operation)
-            .execute(contextValue, request.variables ?? {});
-          const singleResult = pipeline.finish(result, contextValue.budget);
-          // A result with no data is the refusal of a variable.
-          const status = "data" in singleResult ? undefined : 400;
-          return { http: { status, headers: new HeaderMap() }, body: { kind: "single", singleResult } };
-        },
-        didEncounterErrors({ errors }) {
-          (errors as GraphQLError[]).splice(LIMITS.replyErrors);
-          return Promise.resolve();
-        },
-      }),
+const nothing = () => Promise.resolve();
+
+/** Apollo reads the `extensions` of every error, and those from compiled code have none. */
+const withExtensions = (error: GraphQLError) =>
+  Object.create(error, { extensions: { value: { ...error.extensions } } }) as GraphQLError;
+
+function executorFor(pipeline: Pipeline): Executor {
+  return async ({ schema, context, document, operation, request }) => {
+    // With no operation to execute, graphql-js says what is wrong with the name.
+    if (!operation) return execute({ schema, document, operationName: request.operationName });
+    try {
+      if (operation.operation === OperationTypeNode.SUBSCRIPTION)
+        throw badInput("query", "a subscription needs a stream. Use graphql-ws, or send Accept: text/event-stream.");
+      // Apollo has read the variables of a GET with JSON.parse, which rounds.
+      const { method, url = "" } = request.http ?? {};
+      const variables = method === "GET" ? variablesIn(new URL(url).search) : request.variables;
+      const result = await pipeline.execute(context as Context, document, operation, (variables ?? {}) as Variables);
+      const { data, errors } = result as ExecutionResult;
+      return { data, errors: errors?.map(withExtensions) };
+    } catch (error) {
+      const originalError = error as Error;
+      throw new GraphQLError(originalError.message, {
+        originalError,
+        extensions: { http: { status: statusOf(error) } },
+      });
+    }
   };
 }
 
+/**
+ * Apollo Server reads each request, negotiates its media type, picks its operation and sets the status. Its options give
+ * it the pipeline's stages. `gateway` is the one by which it takes an executor, and nothing here is federated.
+ */
 export async function startApollo(pipeline: Pipeline, logger: Logger): Promise<ApolloServer<Context>> {
   const apollo = new ApolloServer<Context>({
-    schema: pipeline.schema,
-    logger,
+    // A key ends in the text's SHA-256. Apollo parses only what it does not get here, mostly to say why it is invalid.
+    documentStore: {
+      get: (key) => Promise.resolve(pipeline.documents.validByHash(key.slice(-64))),
+      set: nothing,
+      delete: nothing,
+    },
+    gateway: {
+      onSchemaLoadOrUpdate(callback) {
+        callback({ apiSchema: pipeline.schema, coreSupergraphSdl: "" });
+        return () => undefined;
+      },
+      load: () => Promise.resolve({ executor: executorFor(pipeline) }),
+      stop: nothing,
+    },
     formatError: (_formatted, error) => pipeline.mask(error),
-    stringifyResult: (result) => `${jsonText(result)}\n`,
+    stringifyResult: (result) => `${jsonText({ ...result, errors: result.errors?.slice(0, LIMITS.replyErrors) })}\n`,
+    logger,
     introspection: true,
     includeStacktraceInErrorResponses: false,
     persistedQueries: false,
     stopOnTerminationSignals: false,
     // A key travels in a header, never in a cookie, so another site's page has no authority to borrow.
     csrfPrevention: false,
-    documentStore: new InMemoryLRUCache<DocumentNode>({
-      maxSize: 300_000,
-      sizeCalculation: (document) => (document.loc?.end ?? 0) + 100,
-    }),
     plugins: [
-      stagesOf(pipeline),
       ApolloServerPluginCacheControlDisabled(),
       ApolloServerPluginInlineTraceDisabled(),
       ApolloServerPluginLandingPageDisabled(),

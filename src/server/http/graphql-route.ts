@@ -2,36 +2,45 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { HeaderMap, type ApolloServer } from "@apollo/server";
 import { getOperationAST, GraphQLError, OperationTypeNode } from "graphql";
+import { z } from "zod";
 import type { Context } from "../../graphql/context/context";
-import type { Pipeline } from "../../graphql/execution/pipeline";
+import type { Pipeline, Request } from "../../graphql/execution/pipeline";
+import { badInput } from "../../rules/input/refusal";
 import { isJsonObject, type Json } from "../../rules/values/json";
-import { readJson } from "./request";
+import type { Host } from "../traffic/host";
+import { readJson, variablesIn } from "./request";
 import type { EventStreams } from "./sse";
-import { Cancellation } from "../../graphql/context/cancellation";
-import type { Traffic } from "../traffic/traffic";
+import { setStatus } from "./status";
 
-export interface Transports {
-  pipeline: Pipeline;
-  traffic: Traffic;
+export interface HttpHost extends Host {
   apollo: ApolloServer<Context>;
   streams: EventStreams;
 }
 
-/** Screens the document before Apollo spends time on it, and says whether it is a subscription. */
-function screen(pipeline: Pipeline, search: string, body: unknown): boolean {
-  const { query, operationName } = (
-    body === undefined ? Object.fromEntries(new URLSearchParams(search)) : Object(body)
-  ) as Record<string, unknown>;
-  if (typeof query !== "string") return false;
+const REQUEST = z.object({
+  query: z.string(),
+  operationName: z.string().nullish(),
+  variables: z.custom<Request["variables"]>((value) => isJsonObject(value as Json), "must be an object").nullish(),
+});
+
+/** Apollo checks the requests that it serves. This checks one for a stream, which Apollo cannot serve. */
+function checkStreamRequest(method: string, search: string, parameters: unknown): Request {
+  if (method !== "GET" && method !== "POST") throw badInput("request", "an event stream takes GET or POST.");
+  const { data, error } = REQUEST.safeParse(
+    method === "GET" ? { ...(parameters as object), variables: variablesIn(search) } : parameters,
+  );
+  if (!data) throw badInput(String(error.issues[0]?.path[0] ?? "request"), `${error.issues[0]?.message}.`);
+  return data;
+}
+
+/** The type of the operation asked for, or its syntax error. It refuses a document that is over the limits. */
+function typeOf({ documents }: Pipeline, parameters: unknown): OperationTypeNode | GraphQLError | undefined {
+  const { query, operationName } = Object(parameters) as Record<string, unknown>;
+  if (typeof query !== "string") return undefined;
   try {
-    const operation = getOperationAST(
-      pipeline.screen(query).document,
-      typeof operationName === "string" ? operationName : null,
-    );
-    return operation?.operation === OperationTypeNode.SUBSCRIPTION;
+    return getOperationAST(documents.parse(query), typeof operationName === "string" ? operationName : null)?.operation;
   } catch (error) {
-    // A syntax error is for the transport to report, in its own way.
-    if (error instanceof GraphQLError) return false;
+    if (error instanceof GraphQLError) return error;
     throw error;
   }
 }
@@ -49,7 +58,7 @@ function closeWithConnection(socket: Socket, response: ServerResponse): void {
 }
 
 export function serveGraphQL(
-  { pipeline, traffic, apollo, streams }: Transports,
+  { pipeline, traffic, apollo, streams }: HttpHost,
   request: IncomingMessage,
   response: ServerResponse,
   search: string,
@@ -59,17 +68,20 @@ export function serveGraphQL(
     const body = method === "POST" ? ((await readJson(request, weigh)) as Json) : undefined;
     // Go's clients, among others, send an empty name for none.
     if (isJsonObject(body) && body.operationName === "") delete body.operationName;
-    const isSubscription = screen(pipeline, search, body);
-    const identity = await pipeline.identify(traffic.credentialsOf(request));
-    const cancellation = new Cancellation(pipeline.services.engine, identity);
-    if (request.socket.destroyed) cancellation.end();
-    response.on("close", cancellation.end);
+    const parameters = body === undefined ? Object.fromEntries(new URLSearchParams(search)) : body;
+    const type = typeOf(pipeline, parameters);
+    const context = await pipeline.identify(traffic.credentialsOf(request));
+    if (request.socket.destroyed) context.cancellation.cancel();
+    response.on("close", context.cancellation.cancel);
     if (!response.socket) closeWithConnection(request.socket, response);
-    const context = pipeline.contextFor(identity, cancellation.signal);
 
     const accept = headers.accept?.toLowerCase() ?? "";
-    if (accept.includes("text/event-stream") && (isSubscription || !accept.includes("json"))) {
-      return streams.open(request, response, body, context, cancellation);
+    if (accept.includes("text/event-stream") && (type === OperationTypeNode.SUBSCRIPTION || !accept.includes("json"))) {
+      const checked = checkStreamRequest(method, search, parameters);
+      if (method === "GET" && type instanceof GraphQLError) throw type;
+      if (method === "GET" && type === OperationTypeNode.MUTATION)
+        throw badInput("query", "a mutation cannot be sent with GET. Use POST.");
+      return streams.open(response, checked, context);
     }
     const reply = await apollo.executeHTTPGraphQLRequest({
       httpGraphQLRequest: {
@@ -80,11 +92,8 @@ export function serveGraphQL(
       },
       context: () => Promise.resolve(context),
     });
-    response.statusCode = reply.status ?? 200;
+    setStatus(response, reply.status ?? 200, traffic);
     for (const [name, value] of reply.headers) response.setHeader(name, value);
-    if (reply.status === 401) response.setHeader("www-authenticate", "Bearer");
-    if (reply.status === 503) response.setHeader("retry-after", "1");
-    if (traffic.draining) response.setHeader("connection", "close");
     response.end(reply.body.kind === "complete" ? reply.body.string : undefined);
   });
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "../../rules/limits/limits";
 import { badInput, overLimit } from "../../rules/input/refusal";
 import { parsedBytes } from "../traffic/json-weight";
 
-export const requestTooLarge = () => overLimit("request", "is over the limit of 8 MB. Split it into several calls.");
+const requestTooLarge = () => overLimit("request", "is over the limit of 8 MB. Split it into several calls.");
 
 /** Reads a JSON body. `weigh` may throw to refuse it. What is left of a refused body is read and dropped. */
 export async function readJson(request: IncomingMessage, weigh: (bytes: number) => void): Promise<unknown> {
@@ -39,6 +39,15 @@ export async function readJson(request: IncomingMessage, weigh: (bytes: number) 
     return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch (error) {
     throw badInput("request", `the body is not JSON in UTF-8: ${(error as Error).message}`);
+  }
+}
+
+/** The variables of a GET, with their numbers exact. */
+export function variablesIn(search: string): unknown {
+  try {
+    return parseJson(new URLSearchParams(search).get("variables") ?? "null");
+  } catch (error) {
+    throw badInput("variables", `is not JSON: ${(error as Error).message}`);
   }
 }
 

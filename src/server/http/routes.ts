@@ -1,28 +1,19 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import cors from "cors";
-import { GraphQLError } from "graphql";
-import { httpStatusOf } from "../../graphql/execution/errors";
 import { notFound, quote, Refusal } from "../../rules/input/refusal";
 import { serveConsole } from "./console-route";
-import { serveGraphQL, type Transports } from "./graphql-route";
+import { serveGraphQL, type HttpHost } from "./graphql-route";
 import { targetOf } from "./request";
-import type { Metrics } from "../metrics/metrics";
+import { setStatus, statusOf } from "./status";
+import cors from "cors";
 
-function sendJson(response: ServerResponse, status: number, body: object): void {
+function sendJson(response: ServerResponse, body: object): void {
   response
-    .writeHead(status, { "content-type": "application/json; charset=utf-8", "cache-control": "no-store" })
+    .writeHead(response.statusCode, { "content-type": "application/json; charset=utf-8", "cache-control": "no-store" })
     .end(JSON.stringify(body));
 }
 
-function statusOf(error: unknown): number {
-  if (!(error instanceof Refusal)) return error instanceof GraphQLError ? 400 : 500;
-  if (error.code === "NOT_FOUND") return 404;
-  if (error.field === "content-type" || error.field === "content-encoding") return 415;
-  return error.code === "LIMIT_EXCEEDED" && error.field === "request" ? 413 : httpStatusOf(error);
-}
-
-export function createRoutes(transports: Transports, metrics: Metrics, corsOrigins: string[]): RequestListener {
-  const { pipeline, traffic } = transports;
+export function createRoutes(host: HttpHost, corsOrigins: string[]): RequestListener {
+  const { pipeline, traffic, metrics } = host;
   const allowOrigins = cors({
     origin: corsOrigins.includes("*") ? "*" : corsOrigins,
     methods: ["GET", "POST"],
@@ -32,13 +23,12 @@ export function createRoutes(transports: Transports, metrics: Metrics, corsOrigi
   async function ready(response: ServerResponse): Promise<void> {
     traffic.checkOpen();
     await pipeline.services.engine.store.db.check();
-    sendJson(response, 200, { status: "ready" });
+    sendJson(response, { status: "ready" });
   }
 
   async function scrape(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { origin, refusal } = await pipeline.identify(traffic.credentialsOf(request));
-    if (refusal) throw refusal;
-    if (origin.key?.apps)
+    const { caller } = await pipeline.identify(traffic.credentialsOf(request));
+    if (caller.key.apps)
       throw new Refusal("FORBIDDEN", "the metrics are of every app. Use a key that covers them all.", "authorization");
     const { type, text } = await traffic.carry(() => metrics.scrape());
     response.writeHead(200, { "content-type": type }).end(text);
@@ -46,8 +36,8 @@ export function createRoutes(transports: Transports, metrics: Metrics, corsOrigi
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { path, search } = targetOf(request);
-    if (path === "/graphql") return metrics.timeCall("http", () => serveGraphQL(transports, request, response, search));
-    if (path === "/healthz") return sendJson(response, 200, { status: "alive" });
+    if (path === "/graphql") return metrics.timeCall("http", () => serveGraphQL(host, request, response, search));
+    if (path === "/healthz") return sendJson(response, { status: "alive" });
     if (path === "/readyz") return ready(response);
     if (path === "/metrics") return scrape(request, response);
     if (await serveConsole(request, response, path)) return;
@@ -59,11 +49,8 @@ export function createRoutes(transports: Transports, metrics: Metrics, corsOrigi
       void route(request, response).catch((error: unknown) => {
         const errors = [pipeline.mask(error)];
         if (response.headersSent) return void response.destroy();
-        const status = statusOf(error);
-        if (status === 401) response.setHeader("www-authenticate", "Bearer");
-        if (status === 503) response.setHeader("retry-after", "1");
-        if (traffic.draining) response.setHeader("connection", "close");
-        sendJson(response, status, { errors });
+        setStatus(response, statusOf(error), traffic);
+        sendJson(response, { errors });
       });
     if (request.headers.origin === undefined) answer();
     else allowOrigins(request, response, answer);

@@ -3,10 +3,9 @@ import { isIP } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Engine } from "../../engine/engine";
-import type { Credentials } from "../../graphql/execution/pipeline";
-import { LIMITS } from "../../rules/limits/limits";
+import type { Credentials } from "../../graphql/execution/identify";
 import { Refusal } from "../../rules/input/refusal";
-import type { Settings } from "../settings";
+import { LIMITS } from "../../rules/limits/limits";
 
 /** A request takes several times its size on the way from text to rows. */
 const BYTES_IN_FLIGHT = Math.max(getHeapStatistics().heap_size_limit / 16, 2 * LIMITS.requestBytes);
@@ -25,7 +24,7 @@ export class Traffic {
 
   constructor(
     private readonly engine: Engine,
-    private readonly settings: Settings,
+    private readonly settings: { maxCalls: number; drainSeconds: number; trustedProxies: number },
   ) {}
 
   checkOpen(): void {

@@ -1,65 +1,62 @@
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import { spendTurn, takeTurn, turnIsOver } from "../../database/turn";
-import type { Credentials, Results } from "../../graphql/execution/pipeline";
+import type { Credentials } from "../../graphql/execution/identify";
 import { weight } from "../../rules/limits/budget";
+import { LIMITS } from "../../rules/limits/limits";
 import { cutText } from "../../rules/values/text";
-import type { Cancellation } from "../../graphql/context/cancellation";
 
 const MESSAGE_WEIGHT = weight(25);
+const ANONYMOUS_UNSENT_BYTES = 1024 * 1024;
 
-export interface Operation {
-  open: boolean;
-  cancellation: Cancellation | null;
-  /** Null unless it is a subscription that has begun. */
-  results: Results | null;
-  end: () => void;
-}
-
-export interface Peer {
-  socket: WebSocket;
-  connection: Duplex;
-  credentials: Credentials;
-  stage: "opened" | "greeting" | "acknowledged";
-  /** The operations that are open, by their ids. */
-  operations: Map<string, Operation>;
-  subscriptions: number;
+/** One client's socket: what is known of it, and how fast it is read from and written to. */
+export class Peer {
+  stage: "opened" | "greeting" | "acknowledged" = "opened";
+  /** The way to end each open operation, by its id. */
+  readonly operations = new Map<string, () => void>();
+  subscriptions = 0;
+  /** Null once it has shown a valid key. Until then, calling this lifts the limits on a socket without one. */
+  trust: (() => void) | null = null;
   /** Messages that wait for a turn of the event loop. */
-  waiting: number;
-}
+  private waiting = 0;
 
-/** Closes a socket, without waiting long for a peer that does not answer. */
-export function hangUp(socket: WebSocket, code: number, reason?: string): void {
-  if (socket.readyState !== socket.OPEN) return;
-  // A reason has room for 123 bytes, and may quote the client's id.
-  socket.close(code, reason && cutText(reason, 100));
-  setTimeout(() => socket.terminate(), 500).unref();
-}
+  constructor(
+    readonly socket: WebSocket,
+    readonly connection: Duplex,
+    readonly credentials: Credentials,
+  ) {}
 
-export function openOperation(peer: Peer, id: string): Operation {
-  const operation: Operation = {
-    open: true,
-    cancellation: null,
-    results: null,
-    end() {
-      if (!operation.open) return;
-      operation.open = false;
-      operation.cancellation?.end();
-      peer.operations.delete(id);
-      if (!operation.results) return;
-      peer.subscriptions--;
-      // A failure of the stream is reported by its reader.
-      operation.results.return().catch(() => undefined);
-    },
-  };
-  peer.operations.set(id, operation);
-  return operation;
-}
+  get open(): boolean {
+    return this.socket.readyState === this.socket.OPEN;
+  }
 
-/** After a restart, thousands subscribe at once. Their messages keep their order, and no more are read while any wait. */
-export async function awaitTurn(peer: Peer): Promise<void> {
-  if (!turnIsOver()) return spendTurn(MESSAGE_WEIGHT);
-  if (peer.waiting++ === 0) peer.socket.pause();
-  await takeTurn(MESSAGE_WEIGHT);
-  if (--peer.waiting === 0) peer.socket.resume();
+  /** Messages of one turn leave in one system call. A reader that falls behind is waited for, which holds it back in the log. */
+  send(data: string): Promise<void> | void {
+    const { socket, connection } = this;
+    // A client that asks and never reads would have its replies pile up here.
+    if (socket.bufferedAmount > (this.trust ? ANONYMOUS_UNSENT_BYTES : LIMITS.replyBytes)) socket.terminate();
+    if (!this.open) return;
+    if (!connection.writableCorked) {
+      connection.cork();
+      process.nextTick(() => connection.uncork());
+    }
+    if (connection.writableNeedDrain) return new Promise((resolve) => socket.send(data, () => resolve()));
+    socket.send(data);
+  }
+
+  /** After a restart, thousands subscribe at once. Their messages keep their order, and no more are read while any wait. */
+  async awaitTurn(): Promise<void> {
+    if (!turnIsOver()) return spendTurn(MESSAGE_WEIGHT);
+    if (this.waiting++ === 0) this.socket.pause();
+    await takeTurn(MESSAGE_WEIGHT);
+    if (--this.waiting === 0) this.socket.resume();
+  }
+
+  /** Closes the socket, without waiting long for a client that does not answer. */
+  hangUp(code: number, reason: string): void {
+    if (!this.open) return;
+    // A reason has room for 123 bytes, and may quote the client's id.
+    this.socket.close(code, cutText(reason, 100));
+    setTimeout(() => this.socket.terminate(), 500).unref();
+  }
 }

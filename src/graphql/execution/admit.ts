@@ -1,0 +1,34 @@
+import { OperationTypeNode } from "graphql";
+import { spendTurn, turnIsOver } from "../../database/turn";
+import { formatCursor } from "../../events/cursor";
+import { weight } from "../../rules/limits/budget";
+import { LIMITS } from "../../rules/limits/limits";
+import type { Context } from "../context/context";
+import { argumentOf, checkCost, type Cost, type Variables } from "../limits/cost";
+import type { Operation } from "./operation";
+import { convertExactNumbers } from "./variable-numbers";
+
+/** The last checks of a valid operation: its key, and its cost. It throws what it refuses. */
+export async function admit(context: Context, operation: Operation, variables: Variables): Promise<Cost> {
+  const { schema, document, definition, fields } = operation;
+  const { keyRefusal, engine, tail } = context;
+  // A variable may be named $constructor.
+  Object.setPrototypeOf(variables, null);
+  if (keyRefusal && fields.some((field) => !field.name.value.startsWith("__"))) {
+    const connect = fields.find((field) => field.name.value === "connectWorker");
+    const { app, instance } = Object(connect && argumentOf(definition, variables, connect, "input")) as Variables;
+    if (typeof app === "string" && typeof instance === "string")
+      await engine.refusedConnects.record(context.origin, { app, instance }, keyRefusal);
+    throw keyRefusal;
+  }
+  convertExactNumbers(schema, definition, variables);
+  const cost = checkCost(schema, document, definition, variables);
+  context.variableItems = cost.items;
+  // Reading long lists and coercing them are a turn's work each.
+  spendTurn(weight(cost.items));
+  if (cost.items > LIMITS.itemsPerCall) await turnIsOver();
+  if (definition.operation === OperationTypeNode.QUERY) context.budget.share(context.signal, cost.objects);
+  if (fields.some((field) => field.name.value === "eventCursor"))
+    context.eventCursor = formatCursor(await tail.positionOf(null));
+  return cost;
+}
