@@ -8,7 +8,12 @@ const swc = {
     transform: { legacyDecorator: true, useDefineForClassFields: false },
   },
 };
-const common = { transform: { "\\.ts$": ["@swc/jest", swc] }, modulePathIgnorePatterns: ["<rootDir>/dist"] };
+const common = {
+  transform: { "\\.ts$": ["@swc/jest", swc] },
+  modulePathIgnorePatterns: ["<rootDir>/dist"],
+  testEnvironment: "<rootDir>/test/support/jest/environment.js",
+  runtime: "<rootDir>/test/support/jest/runtime.js",
+};
 const chromium = findChromium();
 
 module.exports = {

@@ -50,10 +50,10 @@ function once(connect: () => Promise<SqlConnection>): SqlConnection["query"] {
   };
 }
 
-/** An empty database. */
-export async function createDatabase(): Promise<TestDatabase> {
+/** An empty database. On SQLite, it is in a new folder within the given one. */
+export async function createDatabase(within = tmpdir()): Promise<TestDatabase> {
   if (engine === "sqlite") {
-    const folder = mkdtempSync(path.join(tmpdir(), "tickgate-"));
+    const folder = mkdtempSync(path.join(within, "tickgate-"));
     const file = path.join(folder, "tickgate.db");
     const connect = () => connectSqlite(file);
     return {
@@ -64,7 +64,7 @@ export async function createDatabase(): Promise<TestDatabase> {
     };
   }
   const server = process.env.TICKGATE_TEST_DATABASE!;
-  const name = `tickgate_test_${randomUUID().replaceAll("-", "")}`;
+  const name = `${process.env.TICKGATE_TEST_PREFIX}${randomUUID().slice(-12)}`;
   const onServer = once(() => connectMysql(server));
   await onServer(`CREATE DATABASE ${name}`);
   const url = Object.assign(new URL(server), { pathname: `/${name}` }).href;

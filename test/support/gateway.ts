@@ -1,7 +1,9 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { createGateway, FakeClock, type Gateway, type GatewayOptions } from "../../src";
 import { afterTest } from "./cleanup";
 import { Client } from "./client";
-import { createDatabase, type TestDatabase } from "./database";
+import type { TestDatabase } from "./database";
+import { migratedDatabase } from "./migrated-database";
 
 export { afterTest, Client };
 export { engine } from "./database";
@@ -205,9 +207,11 @@ export class TestGateway extends Client {
   }
 }
 
-/** Asks again, with no pause, until the answer is truthy: for the few things that no event announces. */
+const POLL_MS = 5;
+
+/** Asks again, after a short pause, until the answer is truthy: for the few things that no event announces. */
 export async function eventually<T>(ask: () => Promise<T> | T, withinMs = 60_000): Promise<NonNullable<T>> {
-  for (const began = performance.now(); performance.now() - began < withinMs; await new Promise(setImmediate)) {
+  for (const began = performance.now(); performance.now() - began < withinMs; await pause(POLL_MS)) {
     const answer = await ask();
     if (answer) return answer;
   }
@@ -238,7 +242,7 @@ async function launch(database: TestDatabase, clock: FakeClock, options: Gateway
 
 /** Starts a gateway on a new database that has the app "shop". All is removed when the test ends. */
 export async function startGateway(options: GatewayOptions = {}): Promise<TestGateway> {
-  const database = await createDatabase();
+  const database = await migratedDatabase();
   afterTest(() => database.drop());
   const gateway = await launch(database, new FakeClock(START), options);
   await gateway.createApp(APP);

@@ -30,10 +30,10 @@ function untilReady(child) {
  * Starts a private MariaDB or MySQL on a free loopback port, in a temporary folder.
  * Its zone and default charset are awkward on purpose, so that code which leans on either fails.
  */
-async function startMysqlServer(extraFlags = [], { accountForRoot = "root" } = {}) {
+async function startMysqlServer(extraFlags = [], { accountForRoot = "root", within = os.tmpdir() } = {}) {
   const program = findOnPath("mariadbd", "mysqld");
   const isMariadb = /mariadb/i.test(execFileSync(program, ["--version"], { encoding: "utf8" }));
-  const folder = mkdtempSync(path.join(os.tmpdir(), "tickgate-mysql-"));
+  const folder = mkdtempSync(path.join(within, "tickgate-mysql-"));
   const port = await freePort();
   const base = ["--no-defaults", `--datadir=${folder}/data`];
   if (process.getuid?.() === 0) {

@@ -1,0 +1,29 @@
+const { ModernFakeTimers } = require("@jest/fake-timers");
+const { ModuleMocker } = require("jest-mock");
+
+/** Runs a test file among its worker's own globals, where `runtime.js` can keep modules from one file to the next. */
+module.exports = class WorkerEnvironment {
+  global = globalThis;
+  moduleMocker = new ModuleMocker(globalThis);
+  #before = { console, exit: process.exit };
+
+  constructor({ projectConfig }) {
+    this.globals = projectConfig.globals;
+    this.fakeTimersModern = new ModernFakeTimers({ config: projectConfig, global: globalThis });
+    this.fakeTimers = { clearAllTimers() {} };
+    Object.assign(globalThis, this.globals);
+  }
+
+  getVmContext() {
+    return null;
+  }
+
+  async setup() {}
+
+  async teardown() {
+    this.fakeTimersModern.dispose();
+    globalThis.console = this.#before.console;
+    process.exit = this.#before.exit;
+    for (const name of Object.keys(this.globals)) delete globalThis[name];
+  }
+};
