@@ -9,8 +9,11 @@ import { ADMIN_KEY } from "./gateway";
 export const ROOT = path.join(__dirname, "../..");
 export const CLI = path.join(ROOT, "dist/cli/main.js");
 
+/** Reading a bundle of certificates would triple the time that Node takes to start, and no test leaves this machine. */
+const NOT_INHERITED = /^(TICKGATE_|NODE_EXTRA_CA_CERTS$)/;
+
 export interface ProgramOptions {
-  /** Added to this process's variables, less its TICKGATE_ ones. `undefined` leaves one out. */
+  /** Added to this process's variables, less those that are NOT_INHERITED. `undefined` leaves one out. */
   env?: Record<string, string | undefined>;
   cwd?: string;
 }
@@ -31,7 +34,7 @@ export class Program {
   private ended = false;
 
   constructor(command: string, args: string[], { env, cwd = ROOT }: ProgramOptions = {}) {
-    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("TICKGATE_"));
+    const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
     this.child = spawn(command, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });
     for (const stream of ["stdout", "stderr"] as const) {
       this.child[stream]!.setEncoding("utf8").on("data", (text) => {
