@@ -14,20 +14,22 @@ const common = {
   testEnvironment: "<rootDir>/test/support/jest/environment.js",
   runtime: "<rootDir>/test/support/jest/runtime.js",
 };
+const suffix = process.env.TICKGATE_TEST_SLOW ? "*.slow.test.ts" : "!(*.slow).test.ts";
+const testsIn = (folder) => [`<rootDir>/test/${folder}/**/${suffix}`];
 const chromium = findChromium();
 
 module.exports = {
   testTimeout: 120_000,
   maxWorkers: "100%",
-  // Jest keeps each test file's modules in its worker, so a worker is replaced before its heap fills.
+  // A worker is replaced before its heap fills.
   workerIdleMemoryLimit: "1GB",
   projects: [
-    { ...common, displayName: "unit", testMatch: ["<rootDir>/test/unit/**/*.test.ts"] },
+    { ...common, displayName: "unit", testMatch: testsIn("unit") },
     ...testEngines().map((engine) => ({
       ...common,
       displayName: engine,
       globals: { TEST_ENGINE: engine },
-      testMatch: [`<rootDir>/test/{api,${engine}}/**/*.test.ts`],
+      testMatch: testsIn(`{api,${engine}}`),
       ...(engine === "mysql" && {
         globalSetup: "<rootDir>/test/support/start-mysql.js",
         globalTeardown: "<rootDir>/test/support/stop-mysql.js",
@@ -40,7 +42,7 @@ module.exports = {
             ...common,
             displayName: "browser",
             globals: { TEST_ENGINE: "sqlite", CHROMIUM: chromium },
-            testMatch: ["<rootDir>/test/browser/**/*.test.ts"],
+            testMatch: testsIn("browser"),
           },
         ]),
   ],

@@ -1,4 +1,6 @@
 import path from "node:path";
+import { apply } from "../../src/cli/file/apply";
+import { readFile } from "../../src/cli/file/format/read";
 import type { Client } from "./client";
 import { type Program, tickgate } from "./processes";
 
@@ -14,8 +16,8 @@ export async function startFileWorker(gateway: Client, file: string, env: object
   return worker;
 }
 
-/** Applies a file, and starts `tickgate worker` on it. */
+/** Applies a file from this process, and starts `tickgate worker` on it. */
 export async function serveFile(gateway: Client, file: string, env: object = {}): Promise<Program> {
-  await onFile(gateway, "apply", file, env).output();
+  await apply(readFile(file, "apply", { ...process.env, ...env }), { url: [gateway.url], key: gateway.key! }, {});
   return startFileWorker(gateway, file, env);
 }

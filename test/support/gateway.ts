@@ -207,13 +207,12 @@ export class TestGateway extends Client {
   }
 }
 
-const POLL_MS = 5;
-
-/** Asks again, after a short pause, until the answer is truthy: for the few things that no event announces. */
+/** Asks again, after ever longer pauses, until the answer is truthy: for the few things that no event announces. */
 export async function eventually<T>(ask: () => Promise<T> | T, withinMs = 60_000): Promise<NonNullable<T>> {
-  for (const began = performance.now(); performance.now() - began < withinMs; await pause(POLL_MS)) {
+  for (const began = performance.now(); performance.now() - began < withinMs;) {
     const answer = await ask();
     if (answer) return answer;
+    await pause(Math.min(2 + (performance.now() - began) / 4, 50));
   }
   throw new Error(`Never came true: ${ask}`);
 }

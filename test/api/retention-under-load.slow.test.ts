@@ -1,5 +1,9 @@
 import { countsOf, NO_TASKS, range, tasksOf } from "../support/feeds";
 import { at, DAY, engine, startGateway, type TestGateway } from "../support/gateway";
+import { sized } from "../support/size";
+
+const DOUBLINGS = sized({ short: 4, full: 6 });
+const TASKS = 3125 * 2 ** DOUBLINGS;
 
 /** Doubles the tasks and their attempts in SQL, which takes a fraction of the time that working them would. */
 async function doubleHistory({ database }: TestGateway, shift: number): Promise<void> {
@@ -11,15 +15,15 @@ async function doubleHistory({ database }: TestGateway, shift: number): Promise<
   await database.query("UPDATE tallies SET succeeded = succeeded * 2");
 }
 
-it("prunes 200,000 tasks while their job is being worked, with no error, and keeps its open work", async () => {
+it(`prunes ${TASKS} tasks while their job is being worked, with no error, and keeps its open work`, async () => {
   const gateway = await startGateway({ workerDays: 365 });
   const id = await gateway.createJob("mail", { leaseSeconds: 40 * 86_400, timeoutSeconds: 40 * 86_400 });
   for (let round = 0; round < 5; round++) {
     await gateway.enqueue("mail", 625);
     await gateway.report(await gateway.claim("mail", { limit: 625 }, "id"));
   }
-  for (const round of range(6)) await doubleHistory(gateway, 3125 * 2 ** round);
-  expect(await gateway.database.query("SELECT COUNT(*) AS count FROM tasks")).toEqual([{ count: 200_000 }]);
+  for (const round of range(DOUBLINGS)) await doubleHistory(gateway, 3125 * 2 ** round);
+  expect(await gateway.database.query("SELECT COUNT(*) AS count FROM tasks")).toEqual([{ count: TASKS }]);
   const open = await gateway.enqueue("mail", [{}, { runAt: at(99 * DAY) }]);
   await gateway.claim("mail");
 
@@ -36,7 +40,7 @@ it("prunes 200,000 tasks while their job is being worked, with no error, and kee
       await via.enqueue("mail", 10);
       const results = await via.report(await via.claim("mail", { workerId }, "id"));
       worked += results.filter((result) => result.status === "ACCEPTED").length;
-      partCounts.add(Math.floor((await countsOf(via, id)).succeeded / 50_000));
+      partCounts.add(Math.floor((await countsOf(via, id)).succeeded / (TASKS / 4)));
     }
   });
   await Promise.all([pruning, ...load]);

@@ -11,8 +11,9 @@ import {
   topicOf,
 } from "../support/feeds";
 import { at, engine, HOUR, SECOND, startGateway, type TestGateway } from "../support/gateway";
+import { sized } from "../support/size";
 
-const MESSAGES = 100_000;
+const MESSAGES = sized({ short: 20_000, full: 100_000 });
 const BATCH_SIZES = { index: 100, archive: 333 };
 const sum = (list: any[], of: (item: any) => number) => list.reduce((total, item) => total + of(item), 0);
 const isError = (attempt: any) => ["FAILED", "LOST"].includes(attempt.outcome);
@@ -27,7 +28,7 @@ function statsOf(attempts: any[]) {
   };
 }
 
-it("gives two consumers each of 100,000 messages in one succeeded task, with statistics that add up", async () => {
+it(`gives two consumers each of ${MESSAGES} messages in one succeeded task, with statistics that add up`, async () => {
   const gateway = await startGateway();
   const gateways = engine === "mysql" ? [gateway, await gateway.another()] : [gateway];
   const jobs: Record<string, string> = {};

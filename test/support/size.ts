@@ -1,0 +1,3 @@
+/** How much a slow test does: CI runs the short form, with the same assertions. */
+export const sized = <T>({ short, full }: { short: T; full: T }): T =>
+  process.env.TICKGATE_TEST_SLOW === "short" ? short : full;
