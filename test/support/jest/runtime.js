@@ -1,6 +1,7 @@
 // Jest loads every module anew for each test file, which for a gateway takes longer than most files' tests. Here Node
 // loads them, so a worker does it once for src/ and node_modules/, and only what is under test/ starts afresh.
 // A file that needs `jest.mock` gets Jest's own way by beginning with the docblock `@jest-environment node`.
+const asyncHooks = require("node:async_hooks");
 const path = require("node:path");
 const { default: Runtime } = require("jest-runtime");
 
@@ -13,6 +14,26 @@ const holdsOneFile = (file) => file.startsWith(CIRCUS) || (file.startsWith(TESTS
 
 function refuseMock() {
   throw new Error("A file that mocks a module must begin with the docblock @jest-environment node");
+}
+
+/**
+ * Tells Jest which test to blame for a stray error. An AsyncLocalStorage would slow every promise down, once more for
+ * each file that the worker has run. Tests run one at a time, so a field does as well.
+ */
+class RunningTest {
+  getStore() {
+    return this.store;
+  }
+
+  async run(store, work) {
+    const outer = this.store;
+    this.store = store;
+    try {
+      return await work();
+    } finally {
+      this.store = outer;
+    }
+  }
 }
 
 class WorkerRuntime extends Runtime {
@@ -30,7 +51,13 @@ class WorkerRuntime extends Runtime {
   }
 
   requireInternalModule(file) {
-    return require(file);
+    const { AsyncLocalStorage } = asyncHooks;
+    asyncHooks.AsyncLocalStorage = RunningTest;
+    try {
+      return require(file);
+    } finally {
+      asyncHooks.AsyncLocalStorage = AsyncLocalStorage;
+    }
   }
 
   requireModule(file) {
