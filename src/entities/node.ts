@@ -68,14 +68,6 @@ export abstract class Definition extends CreatedNode {
   @Column(TEXT)
   name = "";
 
-  @Field(() => String, nullable("A label that may change."))
-  @Column(orNull(TEXT))
-  displayName: string | null = null;
-
-  @Field(() => String, nullable())
-  @Column(orNull(TEXT))
-  description: string | null = null;
-
   @Field(() => Int, about("Counts edits. Pass it as ifRevision to refuse an edit over someone else's."))
   @Column(INTEGER)
   revision = 1;

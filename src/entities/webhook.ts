@@ -1,9 +1,10 @@
 import { Field, ObjectType } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { AlertKind, RunState } from "../rules/states/enums";
-import { BOOLEAN, INTEGER, JSON_TEXT, orNull, TEXT } from "./columns";
-import { about, nullable } from "./fields";
+import { WEBHOOK_SETTINGS } from "../rules/settings/webhook";
+import { INTEGER, orNull, TEXT } from "./columns";
+import { nullable } from "./fields";
 import { Node } from "./node";
+import { SettingFields, withDefaults } from "./settings";
 
 @Entity("webhooks")
 @ObjectType({
@@ -11,7 +12,8 @@ import { Node } from "./node";
   simpleResolvers: true,
   description: "A URL that is told of an app's alerts and runs, in signed requests.",
 })
-export class Webhook extends Node {
+@SettingFields(WEBHOOK_SETTINGS)
+export class Webhook extends withDefaults(Node, WEBHOOK_SETTINGS) {
   get nodeKind() {
     return "webhook" as const;
   }
@@ -22,26 +24,6 @@ export class Webhook extends Node {
   @Field(() => String)
   @Column(TEXT)
   name = "";
-
-  @Field(() => String)
-  @Column(TEXT)
-  url = "";
-
-  @Field(() => Boolean)
-  @Column(BOOLEAN)
-  enabled = true;
-
-  @Field(() => [AlertKind], about("The kinds of alert that it is told of."))
-  @Column(JSON_TEXT)
-  alerts: AlertKind[] = Object.values(AlertKind);
-
-  @Field(() => [RunState], about("It is told when a run enters one of these."))
-  @Column(JSON_TEXT)
-  runStates: RunState[] = [];
-
-  @Field(() => [String], nullable("The schedules whose runs and run alerts it is told of. Null: all."))
-  @Column(orNull(JSON_TEXT))
-  schedules: string[] | null = null;
 
   @Field(() => String, nullable("Why the last request failed. Null after a success."))
   @Column(orNull(TEXT))

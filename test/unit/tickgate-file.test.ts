@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { buildSchema, type GraphQLInputObjectType } from "graphql";
 import { parse } from "yaml";
 import { definitionsOf } from "../../src/cli/file/definitions";
-import { fieldOfKey, formatDuration, parseDuration } from "../../src/cli/file/format/durations";
+import { formatDuration, keyOfField, parseDuration } from "../../src/cli/file/format/durations";
 import { readFile } from "../../src/cli/file/format/read";
 import * as schema from "../../src/cli/file/format/schema";
 import { literal } from "../../src/cli/file/format/variables";
@@ -114,10 +114,10 @@ describe("a file", () => {
 
   it("has a key for every field of the API's inputs, and no other", () => {
     const api = buildSchema(readPage("schema.graphql"));
-    const { JOB_SETTINGS: Job, SCHEDULE_SETTINGS: Schedule, STEP_SETTINGS: Step, WEBHOOK_SETTINGS: Webhook } = schema;
+    const { JOB_KEYS: Job, SCHEDULE_KEYS: Schedule, STEP_KEYS: Step, WEBHOOK_KEYS: Webhook } = schema;
     for (const [type, settings] of Object.entries({ Job, Schedule, Step, Webhook })) {
       const fields = (api.getType(`${type}Input`) as GraphQLInputObjectType).getFields();
-      expect(Object.keys(settings).map(fieldOfKey).sort()).toEqual(Object.keys(fields).sort());
+      expect(Object.keys(settings).sort()).toEqual(Object.keys(fields).map(keyOfField).sort());
     }
   });
 

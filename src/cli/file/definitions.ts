@@ -1,20 +1,27 @@
+import { JOB_SETTINGS } from "../../rules/settings/job";
+import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
+import type { Settings, ValueType } from "../../rules/settings/setting";
+import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
 import { isoTime } from "../../rules/values/text";
 import { parseIsoTime } from "../iso-time";
-import { fieldOfKey, keyOfField } from "./format/durations";
+import { inFileWords, keyOfField } from "./format/durations";
 import type { Fault, Path } from "./format/fault";
-import { HANDLER_KINDS } from "./format/handler-schema";
 import type { FileContents } from "./format/schema";
 
-const TIME_KEYS = ["startsAt", "endsAt", "deadline"];
+type Values = Record<string, unknown>;
+
+function inputValue(type: ValueType, value: unknown, zone: string): unknown {
+  if (value === null) return null;
+  if (type.kind === "list") return (value as unknown[]).map((item) => inputValue(type.item, item, zone));
+  if (type.kind === "object") return asInput(type.fields, value as Values, zone);
+  return type.kind === "time" ? isoTime(parseIsoTime(value as string, zone)!) : value;
+}
 
 /** Settings in the API's terms. A time with no offset is in the zone of what it belongs to. */
-function asInput(settings: object, zone = "UTC"): Record<string, unknown> {
-  const forGateway = Object.entries(settings).filter(([key]) => !Object.hasOwn(HANDLER_KINDS, key));
+function asInput(settings: Settings, written: Values, zone = "UTC"): Values {
+  const given = Object.entries(settings).filter(([field]) => written[keyOfField(field)] !== undefined);
   return Object.fromEntries(
-    forGateway.map(([key, value]: [string, unknown]) => [
-      fieldOfKey(key),
-      TIME_KEYS.includes(key) ? isoTime(parseIsoTime(value as string, zone)!) : value,
-    ]),
+    given.map(([field, { type }]) => [field, inputValue(type, written[keyOfField(field)], zone)]),
   );
 }
 
@@ -23,16 +30,16 @@ export const stepName = (step: Step): string => step.name ?? step.job ?? step.sc
 
 /** The API's DefinitionsInput. It holds no command, URL or SQL of a handler. */
 export function definitionsOf({ jobs, schedules, webhooks, timezone = "UTC" }: FileContents) {
-  const zoned = (settings: { timezone?: string }) => asInput({ timezone, ...settings }, settings.timezone ?? timezone);
+  const zoned = (settings: Settings, written: Values & { timezone?: string }) =>
+    asInput(settings, { timezone, ...written }, written.timezone ?? timezone);
   const declared = <T>(section: Record<string, T> | null | undefined, inputOf: (settings: T) => object) =>
     Object.entries(section ?? {}).map(([name, settings]) => ({ name, input: inputOf(settings) }));
   return {
-    jobs: declared(jobs, (job) => zoned(job ?? {})),
-    schedules: declared(schedules, (schedule) => ({
-      ...zoned(schedule),
-      steps: schedule.steps.map((step) => asInput({ ...step, name: stepName(step) })),
-    })),
-    webhooks: declared(webhooks, asInput),
+    jobs: declared(jobs, (job) => zoned(JOB_SETTINGS, job ?? {})),
+    schedules: declared(schedules, ({ steps, ...schedule }) =>
+      zoned(SCHEDULE_SETTINGS, { ...schedule, steps: steps.map((step) => ({ ...step, name: stepName(step) })) }),
+    ),
+    webhooks: declared(webhooks, (webhook) => asInput(WEBHOOK_SETTINGS, webhook)),
   };
 }
 
@@ -45,8 +52,7 @@ export function faultOf(refusal: string, contents: FileContents): Fault | null {
   const steps = contents.schedules?.[name]?.steps ?? [];
   const inStep = step === undefined ? [] : ["steps", steps.findLastIndex((one) => stepName(one) === step)];
   const path: Path = [section, name, ...inStep, ...(field === undefined ? [] : [keyOfField(field)])];
-  const message = reason
-    .replace(/\b[a-z]\w+Seconds\b/g, keyOfField)
+  const message = inFileWords(reason)
     .replace(", and null for the other", "")
     .replace("Set it to null", "Remove it")
     .replace("Create it first", "Add it to the file");

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { SECRET_SETTINGS } from "../../rules/settings/by-kind";
 import { isJsonObject, type Json } from "../../rules/values/json";
 import { asWritten } from "./format/durations";
 import type { Variables } from "./format/variables";
@@ -18,8 +19,6 @@ export interface Change {
 }
 
 const SIGNS = { CREATED: "+", UPDATED: "~", DELETED: "-" };
-/** Where secrets belong. The value that goes may be as secret as the one that comes, so neither is shown. */
-const NEVER_SHOWN = ["payload", "params", "metadata", "url"];
 
 function changedKeys(before: Json, after: Json): FieldChange[] {
   const [from, to] = [before, after].map((value) => new Map(Object.entries(isJsonObject(value) ? value : {})));
@@ -38,7 +37,8 @@ function fieldLines(change: FieldChange, isNew: boolean, concealed: (key: string
   const { field, before, after } = change;
   const [key] = asWritten(field, after);
   if (field === "steps") return stepLines(before, after, concealed);
-  if (NEVER_SHOWN.includes(field) || concealed(key)) {
+  // The value that goes may be as secret as the one that comes, so neither is shown.
+  if (SECRET_SETTINGS.includes(field) || concealed(key)) {
     const inner = changedKeys(before, after).map((one) => ({ ...one, field: `${key}.${one.field}` }));
     return (inner.length > 0 ? inner : [{ ...change, field: key }]).map(
       (one) => `${one.field}: (${isNew || one.before === null ? "set" : one.after === null ? "removed" : "changed"})`,

@@ -1,40 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
-import { AlertKind } from "../../rules/states/enums";
 import { jsonText, parseJson } from "../../rules/values/json";
 import { quote } from "../../rules/input/refusal";
+import { JOB_SETTINGS, jobDefaults } from "../../rules/settings/job";
+import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
+import type { Settings, ValueType } from "../../rules/settings/setting";
+import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
+import type { JobMode } from "../../rules/states/enums";
 import type { Client } from "../../worker";
 import { createExactClient } from "../client";
 import type { Access } from "../gateway-access";
-import { asWritten, fieldOfKey } from "./format/durations";
-import { JOB_SETTINGS, SCHEDULE_SETTINGS, STEP_SETTINGS, WEBHOOK_SETTINGS } from "./format/schema";
+import { selectionOf } from "../selection";
+import { asWritten } from "./format/durations";
+import { inFileOrder } from "./format/settings";
 import { literal } from "./format/variables";
 import { yamlText } from "./format/write";
 
-type Settings = Record<string, unknown>;
-type Named = Settings & { name: string };
+type Values = Record<string, unknown>;
+type Named = Values & { name: string };
 
 const HEADER = `Exported from a gateway, which knows no handlers: commands, URLs and SQL stay in the workers' files.
 Payloads, params and webhook URLs are as stored, with any secrets in them.`;
 /** Fifty of the largest payloads stay under a gateway's limit on a reply. */
 const PAGE_SIZE = 50;
-const RELATIONS = ["topic", "job", "schedule"];
 
-const COMMON = { enabled: true, timezone: "UTC", misfire: "RUN_LATEST", priority: 50, retentionDays: 30 };
-const RETRIES = { maxRetries: 10, retryDelaySeconds: 60, retryBackoff: 1, timeoutSeconds: 600, leaseSeconds: 30 };
-const JOB = { ...COMMON, ...RETRIES, mode: "MANUAL", offsetSeconds: 0, quietHours: [], batchSize: 100 };
-const GUARDS = { maxConcurrency: 1, maxConsecutiveErrors: 100, maxIdleSeconds: 3600 };
-const SCHEDULE = { ...COMMON, excludedDates: [], overlap: "SKIP", execution: "SERIAL" };
-const WEBHOOK = { enabled: true, alerts: Object.values(AlertKind), runStates: [] };
-
-function selection(settings: object): string {
-  const fields = Object.keys(settings).map((key) => {
-    if (key === "steps") return `steps { ${selection(STEP_SETTINGS)} }`;
-    return RELATIONS.includes(key) ? `${key} { name }` : fieldOfKey(key);
-  });
-  return fields.join(" ");
-}
-
-async function fieldOfApp<T>(client: Client, app: string, field: string, variables: Settings = {}): Promise<T> {
+async function fieldOfApp<T>(client: Client, app: string, field: string, variables: Values = {}): Promise<T> {
   const declared = "after" in variables ? ", $after: String" : "";
   const query = `query Export($app: String!${declared}) { app(name: $app) { found: ${field} } }`;
   const data = await client.request<{ app: { found: T } | null }>(query, { app, ...variables });
@@ -42,9 +31,9 @@ async function fieldOfApp<T>(client: Client, app: string, field: string, variabl
   return data.app.found;
 }
 
-async function everyOne(client: Client, app: string, list: string, settings: object): Promise<Named[]> {
+async function everyOne(client: Client, app: string, list: string, settings: Settings): Promise<Named[]> {
   type Page = { nodes: Named[]; pageInfo: { hasNextPage: boolean; endCursor: string | null } };
-  const field = `${list}(first: ${PAGE_SIZE}, after: $after) { nodes { name ${selection(settings)} } pageInfo { hasNextPage endCursor } }`;
+  const field = `${list}(first: ${PAGE_SIZE}, after: $after) { nodes { name ${selectionOf(settings)} } pageInfo { hasNextPage endCursor } }`;
   const found: Named[] = [];
   let page: Page | undefined;
   do {
@@ -54,32 +43,36 @@ async function everyOne(client: Client, app: string, list: string, settings: obj
   return found;
 }
 
+function writtenValue(type: ValueType, value: unknown): unknown {
+  if (value === null) return null;
+  if (type.kind === "list") return (value as unknown[]).map((item) => writtenValue(type.item, item));
+  if (type.kind === "object") return written(type.fields, value as Values);
+  return type.kind === "reference" ? (value as Named).name : value;
+}
+
 /** The settings that differ from the defaults, as the file writes them. */
-function written(settings: Settings, defaults: Settings): Settings {
-  const entries = Object.entries(settings)
-    .map(
-      ([field, value]) => [field, RELATIONS.includes(field) ? ((value as Named | null)?.name ?? null) : value] as const,
-    )
-    .filter(([field, value]) => !isDeepStrictEqual(value, defaults[field] ?? null));
-  return Object.fromEntries(entries.map(([field, value]) => asWritten(field, value)));
+function written(settings: Settings, values: Values, defaults: Values = {}): Values {
+  const entries = Object.entries(settings).flatMap(([field, one]) => {
+    const value = writtenValue(one.type, values[field]);
+    return isDeepStrictEqual(value, defaults[field] ?? one.default ?? null) ? [] : [asWritten(field, value)];
+  });
+  return Object.fromEntries(entries);
 }
 
-function writtenJob({ name, ...job }: Named): Settings {
-  const timed = job.mode === "TIME" || job.mode === "DATA";
-  return written(job, { ...JOB, cooldownSeconds: 600, handler: name, ...(timed && GUARDS) });
+const writtenJob = (job: Named) => written(inFileOrder(JOB_SETTINGS), job, jobDefaults(job.name, job.mode as JobMode));
+
+/** A step needs no name if it has that of what it runs, and is just that name if it is a job with no settings. */
+function shortStep({ name, ...step }: Values): unknown {
+  if (name !== (step.job ?? step.schedule)) return { name, ...step };
+  return Object.keys(step).join() === "job" ? step.job : step;
 }
 
-function writtenStep(step: Settings): unknown {
-  const settings = written(step, { name: ((step.job ?? step.schedule) as Named).name, needs: [] });
-  return Object.keys(settings).join() === "job" ? settings.job : settings;
+function writtenSchedule(schedule: Named): Values {
+  const values = written(inFileOrder(SCHEDULE_SETTINGS), schedule);
+  return { ...values, steps: (values.steps as Values[]).map(shortStep) };
 }
 
-const writtenSchedule = ({ name, steps, ...schedule }: Named): Settings => ({
-  ...written({ name, ...schedule }, { ...SCHEDULE, name }),
-  steps: (steps as Settings[]).map(writtenStep),
-});
-
-function section(all: Named[], write: (one: Named) => Settings): Settings | undefined {
+function section(all: Named[], write: (one: Named) => Values): Values | undefined {
   return all.length === 0 ? undefined : Object.fromEntries(all.map((one) => [one.name, write(one)]));
 }
 
@@ -97,12 +90,12 @@ export async function exportApp(access: Access, given?: string): Promise<string>
     const app = given ?? (await onlyApp(client));
     const jobs = await everyOne(client, app, "jobs", JOB_SETTINGS);
     const schedules = await everyOne(client, app, "schedules", SCHEDULE_SETTINGS);
-    const webhooks = await fieldOfApp<Named[]>(client, app, `webhooks { name ${selection(WEBHOOK_SETTINGS)} }`);
+    const webhooks = await fieldOfApp<Named[]>(client, app, `webhooks { name ${selectionOf(WEBHOOK_SETTINGS)} }`);
     const contents = {
       app,
       jobs: section(jobs, writtenJob),
       schedules: section(schedules, writtenSchedule),
-      webhooks: section(webhooks, (webhook) => written(webhook, { ...WEBHOOK, name: webhook.name })),
+      webhooks: section(webhooks, (webhook) => written(inFileOrder(WEBHOOK_SETTINGS), webhook)),
     };
     const escaped = jsonText(contents, (_, value: unknown) => (typeof value === "string" ? literal(value) : value));
     return yamlText(parseJson(escaped) as object, HEADER);

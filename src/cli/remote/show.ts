@@ -1,4 +1,9 @@
+import { APP_SETTINGS } from "../../rules/settings/app";
+import { JSON_SETTINGS, TIME_SETTINGS } from "../../rules/settings/by-kind";
+import { JOB_SETTINGS } from "../../rules/settings/job";
+import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
 import { jsonText } from "../../rules/values/json";
+import { selectionOf } from "../selection";
 import { print } from "../terminal";
 import { type Cell, type Columns, printJson, sectionOf, showCell } from "./output";
 import { type Flags, Session } from "./session";
@@ -68,28 +73,25 @@ const ATTEMPTS: Columns<Attempt> = {
 };
 
 const DEFINITION = "id name displayName description enabled revision created { at by } updated { at by }";
+const CRON = "cron cronDialect cronDescription";
 const STATS = "stats { attempts errors itemsTotal itemsSucceeded busySeconds }";
 const ERROR = "error { code message }";
 
+/** A field that is named twice is shown once, at its first place. */
 export const DETAILS: Record<Kind, Detail> = {
   app: {
-    fields: `${DEFINITION} category owner version builtAt jobCount messageCount
+    fields: `${DEFINITION} ${selectionOf(APP_SETTINGS)} version builtAt jobCount messageCount
       workers(online: true, first: 20) { nodes { ${WORKERS.fields} } }`,
     tables: { workers: WORKERS.columns },
   },
   job: {
-    fields: `${DEFINITION} app { name } mode handler cron cronDialect cronDescription stepSeconds timezone startsAt
-      endsAt offsetSeconds misfire nextDataTime watermark topic { name } messageCount batchSize payload priority
-      maxConcurrency timeoutSeconds leaseSeconds maxRetries retryDelaySeconds retryBackoff maxConsecutiveErrors
-      consecutiveErrors trippedAt cooldownSeconds maxIdleSeconds quietHours deadline retentionDays lastActiveAt
+    fields: `${DEFINITION} app { name } mode handler ${CRON} ${selectionOf(JOB_SETTINGS)}
+      nextDataTime watermark messageCount consecutiveErrors trippedAt lastActiveAt
       ${TASK_COUNTS} ${STATS} tasks(first: 5) { nodes { ${TASKS.fields} } }`,
     tables: { tasks: TASKS.columns },
   },
   schedule: {
-    fields: `${DEFINITION} app { name } category project group type cron cronDialect cronDescription timezone startsAt
-      endsAt excludedDates upcoming(count: 3) execution maxParallel overlap misfire priority stepMaxRetries
-      stepRetryDelaySeconds overdueSeconds retentionDays params metadata runCount
-      steps { name job { name } schedule { name } needs next onError params priority maxRetries retryDelaySeconds }
+    fields: `${DEFINITION} app { name } ${CRON} upcoming(count: 3) ${selectionOf(SCHEDULE_SETTINGS)} runCount
       runs(first: 5) { nodes { ${RUNS.fields} } }`,
     tables: { steps: STEPS, runs: RUNS.columns },
   },
@@ -108,8 +110,8 @@ export const DETAILS: Record<Kind, Detail> = {
   backfill: { fields: `id job { name app { name } } from to nextDataTime cancelled created { at by } ${TASK_COUNTS}` },
 };
 
-const JSON_FIELDS = ["payload", "params", "metadata", "inputs", "output"];
-const TIME_FIELD = /(At|[dD]ataTime|^at|^dataEnd|^scheduledFor|^deadline|^watermark|^upcoming|^from|^to)$/;
+const JSON_FIELDS = [...JSON_SETTINGS, "inputs", "output"];
+const TIME_FIELD = /(At|[dD]ataTime|^at|^dataEnd|^scheduledFor|^watermark|^upcoming|^from|^to)$/;
 
 /** The lines of one field: none if it is empty, and one for each part of an object, under a dotted name. */
 function linesOf(name: string, value: unknown, label = name): [label: string, text: string][] {
@@ -123,7 +125,7 @@ function linesOf(name: string, value: unknown, label = name): [label: string, te
     );
   }
   if (typeof value !== "string") return [[label, showCell(value as Cell)]];
-  if (TIME_FIELD.test(name)) return [[label, showCell(showTime(value))]];
+  if (TIME_FIELD.test(name) || TIME_SETTINGS.includes(name)) return [[label, showCell(showTime(value))]];
   return value.split(/\r?\n/).map((line) => [label, showCell(line)]);
 }
 

@@ -1,3 +1,4 @@
+import type { Wording } from "./setting-fields";
 import type { FieldSpec } from "./values";
 
 // The fields that jobs and schedules share.
@@ -21,46 +22,19 @@ const DIALECT_LABELS: Record<string, string> = {
   ANTJOB: "AntJob: seconds first",
 };
 
-export const cronFields = (hint: string): FieldSpec<"cron" | "cronDialect">[] => [
-  { name: "cron", label: "Cron", kind: "cron", placeholder: "0 3 * * MON-FRI", hint },
-  {
-    name: "cronDialect",
-    label: "Cron dialect",
-    kind: "choice",
-    placeholder: "Unix, unless ambiguous",
-    options: Object.keys(DIALECT_LABELS),
-    labelOf: (dialect) => DIALECT_LABELS[dialect] ?? dialect,
-  },
-];
+export const cronWording = (hint: string) =>
+  ({
+    cron: { label: "Cron", kind: "cron", placeholder: "0 3 * * MON-FRI", hint },
+    cronDialect: {
+      label: "Cron dialect",
+      placeholder: "Unix, unless ambiguous",
+      labelOf: (dialect) => DIALECT_LABELS[dialect] ?? dialect,
+    },
+  }) satisfies Wording;
 
-export const ZONE_FIELD: FieldSpec<"timezone"> = {
-  name: "timezone",
-  label: "Time zone",
-  placeholder: "UTC",
-  options: Intl.supportedValuesOf("timeZone"),
-};
-
-export const MISFIRE_FIELD: FieldSpec<"misfire"> = {
-  name: "misfire",
-  label: "Missed slots",
-  kind: "choice",
-  options: ["RUN_LATEST", "RUN_ALL", "SKIP"],
-  hint: "For slots that are over 60 seconds late.",
-};
-
-export const PRIORITY_FIELD: FieldSpec<"priority"> = {
-  name: "priority",
-  label: "Priority",
-  kind: "int",
-  placeholder: "50",
-  hint: "0 to 999, higher first.",
-};
-
-export const RETENTION_FIELD: FieldSpec<"retentionDays"> = {
-  name: "retentionDays",
-  label: "Keep history (days)",
-  kind: "int",
-  placeholder: "30",
-};
+export const ZONE = { label: "Time zone", options: Intl.supportedValuesOf("timeZone") };
+export const MISFIRE = { label: "Missed slots", hint: "For slots that are over 60 seconds late." };
+export const PRIORITY = { label: "Priority", hint: "0 to 999, higher first." };
+export const RETENTION = "Keep history (days)";
 
 export const TEMPLATE_HINT = "JSON. Its strings may hold date templates, such as {dt-1d:yyyyMMdd}.";

@@ -48,7 +48,7 @@ export function DefinitionForm({ kind, saved, defaults = {}, sectionsFor, save }
   const [href, may] = [useHref(), useMay()];
   const [base, setBase] = useState(saved);
   const [texts, setTexts] = useState(saved?.texts ?? defaults);
-  const sections = sectionsFor(texts);
+  const sections = sectionsFor(texts).filter(({ fields }) => fields.length > 0);
   const specs = sections.flatMap(({ fields }) => fields);
 
   const { submit, busy, problem, clear } = useSubmit(async () => {

@@ -21,13 +21,15 @@ function Field({ spec, texts, onChange, problem, path = "" }: Omit<Props, "specs
   const id = useId();
   const { name, label, kind, hint, placeholder, required, disabled, options, labelOf = words } = spec;
   const error = names(problem, path + name) ? capital(problem.reason) : null;
+  const isChoice = kind === "choice" || kind === "flag";
   const text = texts[name] ?? "";
   const change = ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) =>
     onChange({ ...texts, [name]: target.validity.badInput ? HALF_TYPED : target.value });
   const control = {
     id,
     name,
-    required,
+    // A part of an object is required only once another part is filled in.
+    required: required && !name.includes("."),
     disabled,
     value: kind === "time" && text === HALF_TYPED ? "" : text,
     onChange: change,
@@ -38,7 +40,7 @@ function Field({ spec, texts, onChange, problem, path = "" }: Omit<Props, "specs
   return (
     <div className="field" data-kind={kind}>
       <label htmlFor={id}>{label}</label>
-      {kind === "choice" ? (
+      {isChoice ? (
         <select {...control}>
           {placeholder && <option value="">{placeholder}</option>}
           {options?.map((option) => (
@@ -62,7 +64,7 @@ function Field({ spec, texts, onChange, problem, path = "" }: Omit<Props, "specs
           spellCheck={false}
         />
       )}
-      {options && kind !== "choice" && (
+      {options && !isChoice && (
         <datalist id={`${id}-options`}>
           {options.map((option) => (
             <option key={option} value={option} />

@@ -5,11 +5,11 @@ import { json } from "../ui/format";
 export type Texts = Record<string, string>;
 
 export interface FieldSpec<Name extends string = string> {
-  /** The input's name in the API. */
+  /** The input's name in the API. A part of an object has a dotted one, as in rateLimit.count. */
   name: Name;
   label: string;
   /** Default: one line of text. */
-  kind?: "paragraph" | "int" | "number" | "time" | "json" | "list" | "cron" | "choice";
+  kind?: "paragraph" | "int" | "number" | "time" | "json" | "list" | "cron" | "choice" | "flag";
   hint?: string;
   placeholder?: string;
   required?: boolean;
@@ -20,19 +20,27 @@ export interface FieldSpec<Name extends string = string> {
   labelOf?: (option: string) => string;
 }
 
+/** The name of the input that a field is, or is a part of. */
+const settingOf = ({ name }: FieldSpec): string => name.replace(/\..*/, "");
+
 const INT_LIMIT = 2 ** 31;
 
-function textOf({ kind }: FieldSpec, value: unknown): string {
+function textOf({ kind }: Pick<FieldSpec, "kind">, value: unknown): string {
   if (value == null) return "";
   if (kind === "json") return json(value);
-  if (Array.isArray(value)) return value.join(", ");
+  if (Array.isArray(value)) return value.map((item) => textOf({}, item)).join(", ");
+  // A setting is given a name, and reads back as the thing that has it.
+  if (typeof value === "object") return (value as { name: string }).name;
   if (kind !== "time") return `${value as string | number}`;
   const time = new Date(value as string);
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
 }
 
+const valueAt = (source: object, name: string) =>
+  name.split(".").reduce<unknown>((value, part) => (value as Record<string, unknown> | null)?.[part], source);
+
 export const textsOf = (specs: FieldSpec[], source: object): Texts =>
-  Object.fromEntries(specs.map((spec) => [spec.name, textOf(spec, (source as Record<string, unknown>)[spec.name])]));
+  Object.fromEntries(specs.map((spec) => [spec.name, textOf(spec, valueAt(source, spec.name))]));
 
 function valueOf({ kind, required }: FieldSpec, text: string, field: string): unknown {
   const refuse = (reason: string) => new Problem("BAD_USER_INPUT", reason, field);
@@ -50,6 +58,8 @@ function valueOf({ kind, required }: FieldSpec, text: string, field: string): un
     case "time":
       if (!/^\d{4}-/.test(text) || Number.isNaN(Date.parse(text))) throw refuse("must be a whole date and time.");
       return new Date(text).toISOString();
+    case "flag":
+      return text === "true";
     case "list":
       return text.split(/[\s,]+/).filter(Boolean);
     case "json":
@@ -65,11 +75,19 @@ function valueOf({ kind, required }: FieldSpec, text: string, field: string): un
 
 /** The input for the API: of the fields that differ from `before`, which for a new thing are those filled in. */
 export function inputOf(specs: FieldSpec[], texts: Texts, before: Texts = {}, path = ""): Record<string, unknown> {
+  const typed = (from: Texts, { name }: FieldSpec) => (from[name] ?? "").trim();
+  const read = (spec: FieldSpec) => valueOf(spec, typed(texts, spec), path + spec.name);
+  // An object is sent whole, or as null if all of its parts are empty.
+  const readObject = (parts: FieldSpec[]) =>
+    parts.some((part) => typed(texts, part))
+      ? Object.fromEntries(parts.map((part) => [part.name.replace(/^\w+\./, ""), read(part)]))
+      : null;
+
   const input: Record<string, unknown> = {};
   for (const spec of specs) {
-    const text = (texts[spec.name] ?? "").trim();
-    const value = valueOf(spec, text, path + spec.name);
-    if (text !== (before[spec.name] ?? "").trim()) input[spec.name] = value;
+    const field = settingOf(spec);
+    const value = field === spec.name ? read(spec) : readObject(specs.filter((part) => settingOf(part) === field));
+    if (typed(texts, spec) !== typed(before, spec)) input[field] = value;
   }
   return input;
 }

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { checkItems, checkName } from "../../rules/input/checks";
+import { badInput, quote } from "../../rules/input/refusal";
+import { TIME_SETTINGS } from "../../rules/settings/by-kind";
+import type { Setting } from "../../rules/settings/setting";
 import type { Change } from "../../rules/states/enums";
 import { jsonText, parseJson, type Json } from "../../rules/values/json";
-import { badInput, quote } from "../../rules/input/refusal";
 import { isoTime } from "../../rules/values/text";
 import type { Declaration } from "../definitions/definitions";
 
@@ -27,21 +29,19 @@ export interface DefinitionChange {
   secret?: string;
 }
 
-const TIME_FIELDS = ["startsAt", "endsAt", "deadline"];
-
 /** A value as it is stored and shown. GraphQL's objects have no prototype, which a strict comparison would mind. */
 function shown(field: string, value: unknown): Json {
-  if (typeof value === "number" && TIME_FIELDS.includes(field)) return isoTime(value);
+  if (typeof value === "number" && TIME_SETTINGS.includes(field)) return isoTime(value);
   return parseJson(jsonText(value ?? null)) as Json;
 }
 
-/** Compares two definitions. `fields` is an object, so that the compiler can tell when it lacks a setting. */
+/** Compares two definitions. Each must have every setting, so the compiler asks for those that have no column. */
 export function differences<Field extends string>(
-  fields: Record<Field, true>,
-  before: Partial<Record<NoInfer<Field>, unknown>>,
-  after: Partial<Record<NoInfer<Field>, unknown>>,
+  settings: Record<Field, Setting>,
+  before: Record<NoInfer<Field>, unknown>,
+  after: Record<NoInfer<Field>, unknown>,
 ): FieldChange[] {
-  return (Object.keys(fields) as Field[])
+  return (Object.keys(settings) as Field[])
     .map((field) => ({ field, before: shown(field, before[field]), after: shown(field, after[field]) }))
     .filter((change) => !isDeepStrictEqual(change.before, change.after));
 }

@@ -1,4 +1,5 @@
 import { Topic, type App, type Job } from "../../entities";
+import { JOB_SETTINGS } from "../../rules/settings/job";
 import { byId } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { forEachDefinition, type Declaration } from "../definitions/definitions";
@@ -7,17 +8,8 @@ import { applyJobSettings, jobWithDefaults, type JobSettings } from "../jobs/set
 import type { Tx } from "../transaction/tx";
 import { differences, editOf, listOf, type DefinitionChange } from "./changes";
 
-// prettier-ignore
-const FIELDS: Record<keyof JobSettings, true> = {
-  displayName: true, description: true, enabled: true, handler: true, mode: true, topic: true, cron: true,
-  cronDialect: true, timezone: true, stepSeconds: true, offsetSeconds: true, misfire: true, startsAt: true,
-  endsAt: true, deadline: true, quietHours: true, batchSize: true, priority: true, maxConcurrency: true,
-  maxConsecutiveErrors: true, cooldownSeconds: true, maxRetries: true, retryDelaySeconds: true, retryBackoff: true,
-  timeoutSeconds: true, leaseSeconds: true, maxIdleSeconds: true, retentionDays: true, payload: true,
-};
-
 /** The job as declared: the defaults under the input, but for what a pause or its creation has set. */
-function declaredJob(name: string, input: JobSettings, present: Job | undefined): JobSettings {
+function declaredJob(name: string, input: JobSettings, present: Job | undefined) {
   const mode = input.mode ?? "MANUAL";
   const job = jobWithDefaults(name, present?.mode ?? mode);
   if (present) Object.assign(job, { enabled: present.enabled, startsAt: present.startsAt });
@@ -44,8 +36,8 @@ export async function applyJobs(
     const wanted = declaredJob(name, input, job);
     const before = job
       ? { ...job, topic: topics.get(job.topicId ?? 0)?.name }
-      : { ...jobWithDefaults(name, wanted.mode ?? "MANUAL"), mode: "MANUAL" };
-    const fields = differences(FIELDS, before, wanted);
+      : { ...jobWithDefaults(name, wanted.mode ?? "MANUAL"), mode: "MANUAL", topic: null };
+    const fields = differences(JOB_SETTINGS, before, wanted);
     if (job && fields.length === 0) return;
     if (job) edits.push({ job, input: editOf(wanted, fields) });
     else added.push({ name, input });

@@ -1,8 +1,9 @@
 import { build } from "../../database/session";
 import { Schedule, type App } from "../../entities";
-import { distinct } from "../../rules/values/lists";
 import { badInput, quote } from "../../rules/input/refusal";
+import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
 import { stepField, type StepDraft } from "../../rules/steps/drafts";
+import { distinct } from "../../rules/values/lists";
 import type { Caller } from "../access/caller";
 import { forEachDefinition } from "../definitions/definitions";
 import { saveSchedules, type ScheduleWrite } from "../schedules/define";
@@ -10,14 +11,6 @@ import { currentSteps } from "../schedules/plans";
 import { applyScheduleSettings, type ScheduleSettings } from "../schedules/settings";
 import type { Tx } from "../transaction/tx";
 import { differences, editOf, listOf, type DefinitionChange, type FieldChange } from "./changes";
-
-// prettier-ignore
-const FIELDS: Record<keyof ScheduleSettings, true> = {
-  displayName: true, description: true, enabled: true, type: true, group: true, project: true, category: true,
-  cron: true, cronDialect: true, timezone: true, startsAt: true, endsAt: true, excludedDates: true, misfire: true,
-  overlap: true, priority: true, execution: true, maxParallel: true, stepMaxRetries: true,
-  stepRetryDelaySeconds: true, overdueSeconds: true, retentionDays: true, params: true, metadata: true, steps: true,
-};
 
 export type PlannedWrite = ScheduleWrite & { fields: FieldChange[] };
 
@@ -62,8 +55,10 @@ export async function planSchedules(
     const settings = build(Schedule, { enabled: schedule?.enabled ?? true });
     applyScheduleSettings(settings, input, schedule);
     const wanted = { ...settings, steps: (input.steps ?? []).map(bareStep) };
-    const before = schedule ? { ...schedule, steps: steps.get(schedule.id)?.map(bareStep) } : new Schedule();
-    const fields = differences(FIELDS, before, wanted);
+    const before = schedule
+      ? { ...schedule, steps: steps.get(schedule.id)?.map(bareStep) }
+      : { ...new Schedule(), steps: null };
+    const fields = differences(SCHEDULE_SETTINGS, before, wanted);
     if (!schedule) writes.push({ name, id: null, input, fields });
     else if (fields.length > 0) writes.push({ name, id: schedule.id, input: editOf(wanted, fields), fields });
   });

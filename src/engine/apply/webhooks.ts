@@ -1,18 +1,11 @@
 import { build } from "../../database/session";
 import { Webhook, type App } from "../../entities";
+import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
 import type { Caller } from "../access/caller";
 import { addWebhook, applyWebhookSettings, editWebhook, type WebhookSettings } from "../alerts/webhooks";
 import { forEachDefinition } from "../definitions/definitions";
 import type { Tx } from "../transaction/tx";
 import { differences, editOf, listOf, type DefinitionChange } from "./changes";
-
-const FIELDS: Record<keyof WebhookSettings, true> = {
-  url: true,
-  enabled: true,
-  alerts: true,
-  runStates: true,
-  schedules: true,
-};
 
 /** Creates and edits webhooks until each is as declared. The app is locked. */
 export async function applyWebhooks(
@@ -27,7 +20,7 @@ export async function applyWebhooks(
   await forEachDefinition("webhooks", listOf(declared), async ({ name, input }) => {
     const webhook = present.get(name);
     const wanted = applyWebhookSettings(build(Webhook, { enabled: webhook?.enabled ?? true }), input, hosts);
-    const fields = differences(FIELDS, webhook ?? new Webhook(), wanted);
+    const fields = differences(WEBHOOK_SETTINGS, webhook ?? new Webhook(), wanted);
     if (!webhook) {
       const { secret } = await addWebhook(tx, caller, hosts, app, name, input);
       changes.push({ kind: "WEBHOOK", name, change: "CREATED", fields, secret });

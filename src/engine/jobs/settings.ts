@@ -1,60 +1,22 @@
 import { build } from "../../database/session";
 import { Job } from "../../entities";
 import { checkCron, type StoredCron } from "../../rules/cron";
-import {
-  between,
-  checkDelay,
-  checkDuration,
-  checkName,
-  checkOrder,
-  checkPositive,
-  checkPriority,
-  checkRetention,
-  checkRetries,
-  checkText,
-} from "../../rules/input/checks";
+import { checkName, checkOrder } from "../../rules/input/checks";
 import { badInput } from "../../rules/input/refusal";
+import { isTimed, JOB_SETTINGS, jobDefaults } from "../../rules/settings/job";
+import { checksOf, clearedOf, type InputOf } from "../../rules/settings/setting";
 import type { JobMode } from "../../rules/states/enums";
-import { checkQuietHours } from "../../rules/time/quiet-hours";
-import { checkTimezone } from "../../rules/time/zone";
-import { applyInput, asGiven, checkTemplated, DEFINITION_CHECKS, type Input } from "../definitions/input";
+import { applyInput } from "../definitions/input";
 
-const CHECKS = {
-  ...DEFINITION_CHECKS,
-  handler: checkName,
-  cron: checkText,
-  cronDialect: asGiven,
-  timezone: checkTimezone,
-  stepSeconds: checkPositive,
-  offsetSeconds: checkDelay,
-  misfire: asGiven,
-  startsAt: asGiven,
-  endsAt: asGiven,
-  deadline: asGiven,
-  quietHours: checkQuietHours,
-  batchSize: checkPositive,
-  priority: checkPriority,
-  maxConcurrency: checkPositive,
-  maxConsecutiveErrors: checkPositive,
-  cooldownSeconds: checkDuration,
-  maxRetries: checkRetries,
-  retryDelaySeconds: checkDelay,
-  retryBackoff: between(1, 1000),
-  timeoutSeconds: checkDuration,
-  leaseSeconds: checkDuration,
-  maxIdleSeconds: checkPositive,
-  retentionDays: checkRetention,
-  payload: checkTemplated,
-};
+export { isTimed };
 
-export type JobSettings = Input<Job, keyof typeof CHECKS | "mode"> & { topic?: string | null };
+export type JobSettings = InputOf<typeof JOB_SETTINGS>;
 
-export const isTimed = ({ mode }: { mode: JobMode }): boolean => mode === "TIME" || mode === "DATA";
+const CHECKS = checksOf(JOB_SETTINGS);
+const CLEARED = clearedOf(JOB_SETTINGS);
 
-export function jobWithDefaults(name: string, mode: JobMode): Job {
-  const guards = isTimed({ mode }) ? { maxConcurrency: 1, maxConsecutiveErrors: 100, maxIdleSeconds: 3600 } : {};
-  return build(Job, { name: checkName("name", name), handler: name, mode, ...guards });
-}
+export const jobWithDefaults = (name: string, mode: JobMode): Job =>
+  build(Job, { ...jobDefaults(name, mode), name: checkName("name", name), mode });
 
 function checkTiming(job: Job, stored: StoredCron): void {
   const { cron, stepSeconds, mode } = job;
@@ -71,8 +33,7 @@ export function applyJobSettings(job: Job, input: JobSettings, stored: StoredCro
   const { mode } = job;
   if (input.mode != null && input.mode !== mode)
     throw badInput("mode", `is fixed once the job exists, and this one is ${mode}. Create another job.`);
-  const cleared = build(Job, { handler: job.name, cooldownSeconds: null, startsAt: job.startsAt });
-  applyInput(job, input, CHECKS, cleared);
+  applyInput(job, input, CHECKS, { ...CLEARED, mode, handler: job.name, startsAt: job.startsAt });
 
   const misfit = (field: string, modes: string) =>
     badInput(field, `is for ${modes} jobs, and this one is ${mode}. Remove it, or choose that mode.`);
@@ -81,11 +42,10 @@ export function applyJobSettings(job: Job, input: JobSettings, stored: StoredCro
     throw badInput("topic", "a MESSAGE job needs one. Name the topic that it consumes.");
   }
   if (input.topic != null) checkName("topic", input.topic);
-  if (job.misfire !== cleared.misfire && mode !== "TIME") throw misfit("misfire", "TIME");
+  if (job.misfire !== CLEARED.misfire && mode !== "TIME") throw misfit("misfire", "TIME");
   if (isTimed(job)) return checkTiming(job, stored);
-  const untimed = new Job();
   const stray = (["cron", "stepSeconds", "offsetSeconds", "startsAt", "endsAt"] as const).find(
-    (field) => job[field] !== untimed[field],
+    (field) => job[field] !== CLEARED[field],
   );
   if (stray) throw misfit(stray, "TIME and DATA");
 }

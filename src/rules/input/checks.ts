@@ -31,11 +31,17 @@ export function checkKey(field: string, key: string): string {
 
 export type Check<T> = (field: string, value: T) => T;
 
-export function between(least: number, most: number): Check<number> {
-  return (field, value) => {
+export interface Bounds {
+  least: number;
+  most: number;
+}
+
+export function between(least: number, most: number): Check<number> & Bounds {
+  const check: Check<number> = (field, value) => {
     if (value >= least && value <= most) return value;
     throw badInput(field, `is ${value}, but must be from ${least} to ${most}.`);
   };
+  return Object.assign(check, { least, most });
 }
 
 export function checkItems<T>(field: string, items: T[], most: number = LIMITS.itemsPerCall): T[] {

@@ -21,11 +21,11 @@ export function formatDuration(seconds: number): string {
   return `${count.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 21 })}${unit}`;
 }
 
-const DURATION_KEYS = "step offset cooldown retryDelay timeout lease maxIdle stepRetryDelay overdue".split(" ");
-
 /** The API counts in seconds, and says so in its names. */
-export const fieldOfKey = (key: string): string => (DURATION_KEYS.includes(key) ? `${key}Seconds` : key);
 export const keyOfField = (field: string): string => field.replace(/Seconds$/, "");
+
+/** A text of the API's, with the file's keys in place of the fields that it names. */
+export const inFileWords = (text: string): string => text.replace(/\b[a-z]\w+Seconds\b/g, keyOfField);
 
 /** One of the API's settings as the file writes it. */
 export function asWritten(field: string, value: unknown): [key: string, value: unknown] {

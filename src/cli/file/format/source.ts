@@ -1,4 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
+import { JSON_SETTINGS } from "../../../rules/settings/by-kind";
 import { readText } from "../text-file";
 import { type Fault, fileError, type Path, showPath } from "./fault";
 import { misreadAnchor, misreadCode, misreadData, misreadMapping } from "./misreads";
@@ -14,7 +15,7 @@ const within = (pattern: string) => {
   return (path: Path) => expression.test(`/${path.join("/")}`);
 };
 /** The user's own JSON, where YAML's types count. Anywhere else a value is text until its key says what it is. */
-const isData = within("jobs/*/payload|schedules/*/(params|metadata|steps/*/params)|(jobs|handlers)/*/http/body");
+const isData = within(`(jobs/*|schedules/*(/steps/*)?)/(${JSON_SETTINGS.join("|")})|(jobs|handlers)/*/http/body`);
 /** Commands and SQL, which are never spliced into. A shell fills in its own `${NAME}`. */
 const isCode = within("(jobs|handlers)/*/(shell$|shell/(command|stdin)|sql/(statements|select|into/(before|after)))");
 const isCommand = within("(jobs|handlers)/*/(shell$|shell/command)");

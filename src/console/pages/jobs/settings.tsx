@@ -1,57 +1,30 @@
 import { graphql, type ResultOf } from "../../api/graphql";
+import { DECLARED_JOB_SETTINGS } from "../../api/settings/job";
 import { duration, words } from "../../ui/format";
 import { Card, Facts } from "../../ui/layout";
 import { Time } from "../../ui/time";
 import { Json, Named } from "../../ui/values";
 
-export const JOB_SETTINGS = graphql(`
-  fragment JobSettings on Job {
-    id
-    name
-    displayName
-    description
-    mode
-    enabled
-    deletedAt
-    revision
-    handler
-    cron
-    cronDialect
-    cronDescription
-    stepSeconds
-    offsetSeconds
-    timezone
-    misfire
-    startsAt
-    endsAt
-    deadline
-    quietHours
-    batchSize
-    priority
-    maxConcurrency
-    maxRetries
-    retryDelaySeconds
-    retryBackoff
-    timeoutSeconds
-    leaseSeconds
-    maxConsecutiveErrors
-    cooldownSeconds
-    maxIdleSeconds
-    retentionDays
-    payload
-    topic {
+export const JOB_SETTINGS = graphql(
+  `
+    fragment JobSettings on Job {
+      ...DeclaredJobSettings
       id
       name
+      deletedAt
+      revision
+      cronDescription
+      app {
+        name
+      }
+      updated {
+        at
+        by
+      }
     }
-    app {
-      name
-    }
-    updated {
-      at
-      by
-    }
-  }
-`);
+  `,
+  [DECLARED_JOB_SETTINGS],
+);
 
 export function JobSettings({ job }: { job: ResultOf<typeof JOB_SETTINGS> }) {
   const {

@@ -2,18 +2,12 @@ import { write } from "../../api/client";
 import { graphql, type ResultOf, type ScheduleInput } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { problemOf } from "../../api/problem";
+import { SCHEDULE_FIELDS } from "../../api/settings/schedule";
 import { watch } from "../../api/watches";
-import {
-  cronFields,
-  MISFIRE_FIELD,
-  nameFields,
-  PRIORITY_FIELD,
-  RETENTION_FIELD,
-  TEMPLATE_HINT,
-  ZONE_FIELD,
-} from "../../forms/common-fields";
+import { cronWording, MISFIRE, nameFields, PRIORITY, RETENTION, TEMPLATE_HINT, ZONE } from "../../forms/common-fields";
 import { DefinitionForm, type Section } from "../../forms/definition-form";
-import { textsOf, type FieldSpec, type Texts } from "../../forms/values";
+import { firstChoices, SettingFields } from "../../forms/setting-fields";
+import { textsOf, type Texts } from "../../forms/values";
 import { useApp, useAppOfNode } from "../../shell/scope";
 import { Loaded, Missing } from "../../ui/layout";
 import { UPDATE_SCHEDULE } from "./actions";
@@ -40,8 +34,6 @@ const TO_EDIT = graphql(
   [SCHEDULE_SETTINGS],
 );
 
-type Specs = FieldSpec<keyof ScheduleInput>[];
-
 const OVERLAPS: Record<string, string> = {
   SKIP: "Skip the new run",
   QUEUE: "Queue the new run",
@@ -49,64 +41,58 @@ const OVERLAPS: Record<string, string> = {
   REPLACE: "Cancel the earlier run",
 };
 
-const TIMING: Specs = [...cronFields("Leave it empty to run only when triggered."), ZONE_FIELD];
+const EXECUTIONS: Record<string, string> = {
+  SERIAL: "Serial: a chain, one step at a time",
+  CONCURRENT: "Concurrent: as needs are met",
+};
 
-const EXECUTION: Specs = [
-  {
-    name: "execution",
-    label: "Execution",
-    kind: "choice",
-    options: ["SERIAL", "CONCURRENT"],
-    labelOf: (name) => (name === "SERIAL" ? "Serial: a chain, one step at a time" : "Concurrent: as needs are met"),
-  },
-  {
-    name: "overlap",
-    label: "While a run is open",
-    kind: "choice",
-    options: Object.keys(OVERLAPS),
-    labelOf: (name) => OVERLAPS[name] ?? name,
-  },
-];
-const PARALLEL: Specs = [{ name: "maxParallel", label: "Most steps at once", kind: "int", placeholder: "No limit" }];
-
-const CALENDAR: Specs = [
-  { name: "startsAt", label: "Starts", kind: "time" },
-  { name: "endsAt", label: "Ends", kind: "time" },
-  MISFIRE_FIELD,
-  { name: "excludedDates", label: "Excluded dates", kind: "list", hint: "Such as 2027-01-01, 2027-02-06..2027-02-12" },
-];
-
-const RUNS: Specs = [
-  { name: "stepMaxRetries", label: "Retries of a step", kind: "int", placeholder: "The job's" },
-  { name: "stepRetryDelaySeconds", label: "Delay between them (seconds)", kind: "number", placeholder: "The job's" },
-  { name: "overdueSeconds", label: "Overdue after (seconds)", kind: "int", placeholder: "Never" },
-  PRIORITY_FIELD,
-  RETENTION_FIELD,
-  { name: "params", label: "Params", kind: "json", hint: TEMPLATE_HINT },
-];
-
-const LABELS: Specs = [
-  { name: "category", label: "Category", placeholder: "finance/daily" },
-  { name: "type", label: "Type" },
-  { name: "group", label: "Group" },
-  { name: "project", label: "Project" },
-  { name: "metadata", label: "Metadata", kind: "json", hint: "Yours: the gateway only stores it." },
-];
-
-const sectionsFor =
-  (isNew: boolean) =>
-  (texts: Texts): Section[] => [
+function sectionsOf(isNew: boolean, texts: Texts): Section[] {
+  const fields = new SettingFields(SCHEDULE_FIELDS, { isNew });
+  const timing = fields.place({ ...cronWording("Leave it empty to run only when triggered."), timezone: ZONE });
+  const execution = [
+    ...fields.place({
+      execution: { label: "Execution", labelOf: (name) => EXECUTIONS[name] ?? name },
+      overlap: { label: "While a run is open", labelOf: (name) => OVERLAPS[name] ?? name },
+    }),
+    ...fields.placeIf(texts.execution === "CONCURRENT", {
+      maxParallel: { label: "Most steps at once", placeholder: "No limit" },
+    }),
+  ];
+  const calendar = fields.place({
+    startsAt: "Starts",
+    endsAt: "Ends",
+    misfire: MISFIRE,
+    excludedDates: { label: "Excluded dates", hint: "Such as 2027-01-01, 2027-02-06..2027-02-12" },
+  });
+  const runs = fields.place({
+    stepMaxRetries: { label: "Retries of a step", placeholder: "The job's" },
+    stepRetryDelaySeconds: { label: "Delay between them (seconds)", placeholder: "The job's" },
+    overdueSeconds: { label: "Overdue after (seconds)", placeholder: "Never" },
+    priority: PRIORITY,
+    retentionDays: RETENTION,
+    params: { label: "Params", hint: TEMPLATE_HINT },
+  });
+  const labels = fields.place({
+    category: { label: "Category", placeholder: "finance/daily" },
+    type: "Type",
+    group: "Group",
+    project: "Project",
+    metadata: { label: "Metadata", hint: "Yours: the gateway only stores it." },
+  });
+  return [
     { title: "Schedule", fields: nameFields(isNew) },
-    { title: "When", fields: TIMING },
+    { title: "When", fields: timing },
     {
       title: "Steps",
-      fields: [...EXECUTION, ...(texts.execution === "CONCURRENT" ? PARALLEL : [])],
+      fields: execution,
       editor: { draw: (editing) => <StepsEditor {...editing} />, placed: stepFieldNames(texts) },
     },
-    { title: "Calendar", fields: CALENDAR, folded: true },
-    { title: "Retries, limits and params", fields: RUNS, folded: true },
-    { title: "Labels", fields: LABELS, folded: true },
+    { title: "Calendar", fields: calendar, folded: true },
+    { title: "Retries, limits and params", fields: runs, folded: true },
+    { title: "Labels", fields: labels, folded: true },
+    { title: "More settings", fields: fields.rest(), folded: true },
   ];
+}
 
 const placing = (texts: Texts) => (error: unknown) => Promise.reject(byPlace(problemOf(error), texts));
 
@@ -115,8 +101,8 @@ export function NewSchedulePage() {
   return (
     <DefinitionForm
       kind="schedule"
-      defaults={{ execution: "SERIAL", overlap: "SKIP", misfire: "RUN_LATEST", steps: "[{}]" }}
-      sectionsFor={sectionsFor(true)}
+      defaults={{ ...firstChoices(SCHEDULE_FIELDS), steps: "[{}]" }}
+      sectionsFor={(texts) => sectionsOf(true, texts)}
       save={async ({ name, ...fields }, { texts }) => {
         const input = { ...fields, steps: stepsInput(texts) };
         return (await write(CREATE, { app, name: name as string, input }).catch(placing(texts))).createSchedule.id;
@@ -128,12 +114,12 @@ export function NewSchedulePage() {
 function EditSchedule({ schedule }: { schedule: ResultOf<typeof SCHEDULE_SETTINGS> }) {
   const { id, revision, updated } = schedule;
   useAppOfNode(schedule.app.name);
-  const specs = sectionsFor(false)({ execution: "CONCURRENT" }).flatMap(({ fields }) => fields);
+  const specs = sectionsOf(false, { execution: "CONCURRENT" }).flatMap(({ fields }) => fields);
   return (
     <DefinitionForm
       kind="schedule"
       saved={{ id, revision, updated, texts: { ...textsOf(specs, schedule), steps: stepsText(schedule) } }}
-      sectionsFor={sectionsFor(false)}
+      sectionsFor={(texts) => sectionsOf(false, texts)}
       save={async (fields, { texts, before, ifRevision }) => {
         const input: ScheduleInput = { ...fields };
         // Each execution refuses the other's fields, which the form has put out of sight.

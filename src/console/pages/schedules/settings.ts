@@ -1,37 +1,14 @@
 import { graphql } from "../../api/graphql";
-import { STEP } from "../../ui/step-graph";
+import { DECLARED_SCHEDULE_SETTINGS } from "../../api/settings/schedule";
 
 export const SCHEDULE_SETTINGS = graphql(
   `
     fragment ScheduleSettings on Schedule {
+      ...DeclaredScheduleSettings
       id
       name
-      displayName
-      description
-      enabled
       deletedAt
       revision
-      cron
-      cronDialect
-      timezone
-      startsAt
-      endsAt
-      excludedDates
-      misfire
-      overlap
-      execution
-      maxParallel
-      priority
-      stepMaxRetries
-      stepRetryDelaySeconds
-      overdueSeconds
-      retentionDays
-      category
-      type
-      group
-      project
-      params
-      metadata
       app {
         name
       }
@@ -39,14 +16,7 @@ export const SCHEDULE_SETTINGS = graphql(
         at
         by
       }
-      steps {
-        ...Step
-        params
-        priority
-        maxRetries
-        retryDelaySeconds
-      }
     }
   `,
-  [STEP],
+  [DECLARED_SCHEDULE_SETTINGS],
 );

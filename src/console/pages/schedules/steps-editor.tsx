@@ -1,9 +1,11 @@
 import { ArrowDown, ArrowUp, Plus, Trash2 } from "lucide-react";
 import type { ResultOf, StepInput } from "../../api/graphql";
 import { Problem } from "../../api/problem";
+import { STEP_FIELDS } from "../../api/settings/step";
 import type { Editing } from "../../forms/definition-form";
 import { Fields } from "../../forms/fields";
-import { inputOf, textsOf, type FieldSpec, type Texts } from "../../forms/values";
+import { SettingFields } from "../../forms/setting-fields";
+import { inputOf, textsOf, type Texts } from "../../forms/values";
 import { useNames } from "../names";
 import type { SCHEDULE_SETTINGS } from "./settings";
 
@@ -17,33 +19,31 @@ interface Suggestions {
 }
 
 function fieldsOf(execution: string | undefined, { jobs, schedules, steps = [] }: Suggestions = {}) {
-  const main: FieldSpec<keyof StepInput>[] = [
-    { name: "name", label: "Step name", required: true },
-    { name: "job", label: "Job", options: jobs },
+  const fields = new SettingFields(STEP_FIELDS, { isNew: true });
+  const main = [
+    ...fields.place({ name: "Step name", job: { label: "Job", options: jobs } }),
+    ...fields.placeIf(execution === "CONCURRENT", { needs: { label: "Needs", placeholder: "Steps to wait for" } }),
+    ...fields.placeIf(execution !== "CONCURRENT", {
+      next: { label: "On success", placeholder: "The next step", options: [...steps, "success", "error"] },
+      onError: { label: "On error", placeholder: "error", options: [...steps, "success", "error", "suspend"] },
+    }),
   ];
-  if (execution === "CONCURRENT")
-    main.push({ name: "needs", label: "Needs", kind: "list", placeholder: "Steps to wait for" });
-  else {
-    main.push(
-      { name: "next", label: "On success", placeholder: "The next step", options: [...steps, "success", "error"] },
-      { name: "onError", label: "On error", placeholder: "error", options: [...steps, "success", "error", "suspend"] },
-    );
-  }
-  const more: FieldSpec<keyof StepInput>[] = [
-    { name: "schedule", label: "Child schedule", placeholder: "Instead of a job", options: schedules },
-    { name: "maxRetries", label: "Retries", kind: "int" },
-    { name: "retryDelaySeconds", label: "Retry delay (seconds)", kind: "number" },
-    { name: "priority", label: "Priority", kind: "int" },
-    { name: "params", label: "Params", kind: "json" },
+  const more = [
+    ...fields.place({
+      schedule: { label: "Child schedule", placeholder: "Instead of a job", options: schedules },
+      maxRetries: "Retries",
+      retryDelaySeconds: "Retry delay (seconds)",
+      priority: "Priority",
+      params: "Params",
+    }),
+    ...fields.rest(),
   ];
   return { main, more, all: [...main, ...more] };
 }
 
 export function stepsText({ steps, execution }: ResultOf<typeof SCHEDULE_SETTINGS>): string {
   const { all } = fieldsOf(execution);
-  return JSON.stringify(
-    steps.map((step) => textsOf(all, { ...step, job: step.job?.name, schedule: step.schedule?.name })),
-  );
+  return JSON.stringify(steps.map((step) => textsOf(all, step)));
 }
 
 export const stepsInput = (texts: Texts) =>
