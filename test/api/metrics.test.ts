@@ -68,10 +68,10 @@ test("a job's backlog, its age and its running tasks are reported until the job 
 
 test("the gauges of many jobs are read over several turns, and each is listed once under one heading", async () => {
   const gateway = await startGateway();
-  const names = Array.from({ length: 1500 }, (_, n) => `job-${n}`);
+  const names = Array.from({ length: 2500 }, (_, n) => `job-${n}`);
   const apply = `mutation ($input: DefinitionsInput!) { applyDefinitions(app: "shop", input: $input) { __typename } }`;
   await gateway.one(apply, { input: { jobs: names.map((name) => ({ name })) } });
-  await gateway.enqueue("job-1499", 3);
+  await gateway.enqueue("job-2499", 3);
 
   const { result: text, turns } = await trafficOf(gateway, async () => (await get(gateway, "/metrics")).text());
 
@@ -79,7 +79,7 @@ test("the gauges of many jobs are read over several turns, and each is listed on
     [
       "# HELP tickgate_backlog_tasks Pending tasks, delayed ones included",
       "# TYPE tickgate_backlog_tasks gauge",
-      ...names.map((name) => `tickgate_backlog_tasks${of(name)} ${name === "job-1499" ? 3 : 0}`),
+      ...names.map((name) => `tickgate_backlog_tasks${of(name)} ${name === "job-2499" ? 3 : 0}`),
     ].join("\n"),
   ]);
   expect(turns.length).toBeGreaterThan(3);
