@@ -15,14 +15,23 @@ const LEAVES: Record<string, unknown[]> = {
   JSON: [0, "", false, [], { a: [null] }],
 };
 
+/** The other test files of this worker share the schema, so it gets its resolvers back. */
+function replace<T extends object, K extends keyof T>(owner: T, key: K, value: T[K]): void {
+  const original = owner[key];
+  owner[key] = value;
+  undo.push(() => (owner[key] = original));
+}
+const undo: (() => unknown)[] = [];
+afterAll(() => undo.forEach((step) => step()));
+
 /** The gateway's own types and scalars, under resolvers that note their arguments and make up a value from their path. */
 function recordingSchema(): g.GraphQLSchema {
   const schema = tickgateSchema();
   for (const type of Object.values(schema.getTypeMap())) {
-    if (g.isInterfaceType(type)) type.resolveType = (value) => value.typeName;
+    if (g.isInterfaceType(type)) replace(type, "resolveType", (value) => value.typeName);
     if (!g.isObjectType(type) || type.name.startsWith("__")) continue;
     for (const field of Object.values(type.getFields())) {
-      field.resolve = (_source, args, { calls, failures }, info) => {
+      replace(field, "resolve", (_source, args, { calls, failures }, info) => {
         const path = g.responsePathAsArray(info.path).join(".");
         // An argument that is undefined counts, since a resolver may spread it over another value.
         calls.set(
@@ -46,7 +55,7 @@ function recordingSchema(): g.GraphQLSchema {
           throw new Error(`${path} failed`);
         };
         return chance(0.3) ? Promise.resolve().then(value) : value();
-      };
+      });
     }
   }
   return schema;
