@@ -3,7 +3,7 @@
 const { existsSync, readFileSync, writeFileSync } = require("node:fs");
 const path = require("node:path");
 const prettier = require("prettier");
-const { selectionOf } = require("../dist/cli/selection");
+const { selectionOf } = require("../dist/cli/api/selection");
 const { JOB_SETTINGS } = require("../dist/rules/settings/job");
 const { SCHEDULE_SETTINGS } = require("../dist/rules/settings/schedule");
 const { explain } = require("../dist/rules/settings/setting");

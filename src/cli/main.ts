@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { messageOf } from "../worker/client/request-error";
 import { createProgram } from "./program";
-import { complain } from "./terminal";
+import { complain } from "./text/terminal";
 
 // A reader that leaves, as `head` does, is no fault. A command with a listener of its own decides for itself.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

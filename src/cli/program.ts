@@ -1,9 +1,9 @@
 import { Command } from "commander";
 import { VERSION } from "../server/version";
-import { backupCommand } from "./backup";
-import { remoteCommands } from "./remote/commands";
+import { backupCommand } from "./gateway/backup";
+import { remoteCommands } from "./remote/usage/commands";
 import { fileCommands } from "./file/commands";
-import { serveCommand } from "./serve";
+import { serveCommand } from "./gateway/serve";
 
 const schemaCommand = () =>
   new Command("schema")

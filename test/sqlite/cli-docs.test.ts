@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
-import { remoteCommands } from "../../src/cli/remote/commands";
+import { remoteCommands } from "../../src/cli/remote/usage/commands";
 import { fileCommands } from "../../src/cli/file/commands";
 import { createProgram } from "../../src/cli/program";
-import { serveCommand } from "../../src/cli/serve";
+import { serveCommand } from "../../src/cli/gateway/serve";
 import { cliFor, endOf } from "../support/cli";
 import { blocksOf, readPage } from "../support/pages";
 import { CLI, Program, startGatewayProcess } from "../support/processes";
@@ -50,7 +50,7 @@ test("the page has a synopsis of each command, with all its options and no other
   expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(real));
 });
 
-test("each daily command's help has examples, which the program accepts", () => {
+test("each remote command's help has examples, which the program accepts", () => {
   for (const [words, command] of leavesOf(remoteCommands())) {
     const examples = helpOf(command).match(/(?<=^ {2})tickgate .*/gm) ?? [];
     expect([words, examples.filter((example) => example.startsWith(words)).length > 0]).toEqual([words, true]);

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { readDuration, showDuration } from "../../src/cli/remote/duration";
 import { itemsOf } from "../../src/cli/remote/payloads";
 import { readPastTime, readTime, showTime } from "../../src/cli/remote/times";
-import { plainLine, plainText } from "../../src/cli/terminal";
+import { plainLine, plainText } from "../../src/cli/text/terminal";
 import { temporaryFolder } from "../support/folder";
 
 function payloadsIn(content: string | Buffer, name = "in.json", flags = {}) {

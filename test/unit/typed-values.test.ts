@@ -1,7 +1,7 @@
 import { Settings } from "luxon";
 import { readTime } from "../../src/cli/remote/times";
 import { definitionsOf } from "../../src/cli/file/definitions";
-import { parseDuration } from "../../src/cli/file/format/durations";
+import { parseDuration } from "../../src/cli/text/durations";
 import { readFile } from "../../src/cli/file/format/read";
 import { TaskFailure } from "../../src/worker";
 import { retryAfterOf } from "../../src/worker/runtime/report";

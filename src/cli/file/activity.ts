@@ -1,7 +1,7 @@
 import { messageOf } from "../../worker/client/request-error";
-import { Session } from "../remote/session";
-import { subscribe } from "../remote/subscription";
-import { plainLine, print, remark } from "../terminal";
+import { Session } from "../api/session";
+import { subscribe } from "../api/subscription";
+import { plainLine, print, remark } from "../text/terminal";
 
 interface Event {
   cursor: string;

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { messageOf } from "../../worker/client/request-error";
-import { createExactClient } from "../client";
-import type { Access } from "../gateway-access";
+import { createExactClient } from "../api/client";
+import type { Access } from "../api/access";
 import { definitionsOf, faultOf } from "./definitions";
 import { type Change, diffLines } from "./diff";
 import type { TickgateFile } from "./format/read";

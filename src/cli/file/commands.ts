@@ -1,8 +1,8 @@
 import { Command } from "commander";
 import { SETTINGS } from "../../server/settings";
-import { type AccessFlags, accessFrom, withAccess } from "../gateway-access";
-import { givenSettings, optionFor } from "../serve";
-import { print, remark } from "../terminal";
+import { type AccessFlags, accessFrom, withAccess } from "../api/access";
+import { givenSettings, optionFor } from "../gateway/serve";
+import { print, remark } from "../text/terminal";
 import type { ApplyFlags } from "./apply";
 import type { ImportFlags } from "./crontab/import";
 

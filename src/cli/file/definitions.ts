@@ -3,8 +3,8 @@ import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
 import type { Settings, ValueType } from "../../rules/settings/setting";
 import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
 import { isoTime } from "../../rules/values/text";
-import { parseIsoTime } from "../iso-time";
-import { inFileWords, keyOfField } from "./format/durations";
+import { parseIsoTime } from "../text/iso-time";
+import { inFileWords, keyOfField } from "./format/keys";
 import type { Fault, Path } from "./format/fault";
 import type { FileContents } from "./format/schema";
 

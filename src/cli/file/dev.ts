@@ -1,6 +1,6 @@
 import { createGateway, type Gateway, type GatewayOptions } from "../../server/gateway";
 import { readSettings } from "../../server/settings";
-import { print } from "../terminal";
+import { print } from "../text/terminal";
 import { printActivity } from "./activity";
 import { apply } from "./apply";
 import type { TickgateFile } from "./format/read";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { SECRET_SETTINGS } from "../../rules/settings/by-kind";
 import { isJsonObject, type Json } from "../../rules/values/json";
-import { asWritten } from "./format/durations";
+import { asWritten } from "./format/keys";
 import type { Variables } from "./format/variables";
 
 interface FieldChange {

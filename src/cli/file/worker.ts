@@ -6,7 +6,7 @@ import { shellHandler } from "../../worker/handlers/shell";
 import { sqlHandler } from "../../worker/handlers/sql/sql";
 import { parseExact } from "../../worker/client/json";
 import { messageOf } from "../../worker/client/request-error";
-import type { Access } from "../gateway-access";
+import type { Access } from "../api/access";
 import type { WrittenHandler } from "./format/handlers";
 import type { TickgateFile } from "./format/read";
 

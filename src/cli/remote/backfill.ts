@@ -1,4 +1,4 @@
-import { Session } from "./session";
+import { Session } from "../api/session";
 import { DETAILS } from "./show";
 import { findMember } from "./targets";
 import { readPastTime } from "./times";

@@ -2,9 +2,9 @@ import { DateTime } from "luxon";
 import type { CronDialect } from "../../rules/states/enums";
 import { isoTime } from "../../rules/values/text";
 import { checkTimezone } from "../../rules/time/zone";
-import { print } from "../terminal";
+import { print } from "../text/terminal";
 import { printJson } from "./output";
-import { type Flags, Session } from "./session";
+import { type Flags, Session } from "../api/session";
 import { readTime, showTime } from "./times";
 
 export interface CronFlags extends Flags {
@@ -15,7 +15,7 @@ export interface CronFlags extends Flags {
   locale?: string;
 }
 
-interface Question extends Pick<CronFlags, "timezone" | "count" | "from" | "locale"> {
+interface PreviewInput extends Pick<CronFlags, "timezone" | "count" | "from" | "locale"> {
   cron: string;
   cronDialect?: CronDialect;
 }
@@ -31,14 +31,14 @@ const PREVIEW = `query ($cron: String!, $cronDialect: CronDialect, $timezone: St
     description times } }`;
 
 /** The gateway's own rules, for someone who has yet to start one. */
-async function previewHere(question: Question): Promise<Preview> {
+async function previewHere(input: PreviewInput): Promise<Preview> {
   const { checkNewCron, describeCron, parseCron } = await import("../../rules/cron/index.js");
-  checkNewCron(question.cron, question.cronDialect);
-  const parsed = parseCron(question);
+  checkNewCron(input.cron, input.cronDialect);
+  const parsed = parseCron(input);
   const times: string[] = [];
-  let time: number | null = question.from === undefined ? Date.now() : Date.parse(question.from);
-  while (times.length < question.count && (time = parsed.next(time)) !== null) times.push(isoTime(time));
-  return { description: describeCron(question, question.locale), times };
+  let time: number | null = input.from === undefined ? Date.now() : Date.parse(input.from);
+  while (times.length < input.count && (time = parsed.next(time)) !== null) times.push(isoTime(time));
+  return { description: describeCron(input, input.locale), times };
 }
 
 export async function cron([expression, ...extra]: string[], flags: CronFlags): Promise<void> {
@@ -46,10 +46,8 @@ export async function cron([expression, ...extra]: string[], flags: CronFlags): 
   const timezone = checkTimezone("--timezone", flags.timezone);
   const from = flags.from === undefined ? undefined : readTime("--from", flags.from, timezone);
   const { count, locale, dialect: cronDialect } = flags;
-  const question = { cron: expression!, cronDialect, timezone, count, from, locale };
-  const preview = await (flags.url?.trim()
-    ? new Session(flags).query<Preview>(PREVIEW, question)
-    : previewHere(question));
+  const input = { cron: expression!, cronDialect, timezone, count, from, locale };
+  const preview = await (flags.url?.trim() ? new Session(flags).query<Preview>(PREVIEW, input) : previewHere(input));
 
   if (flags.json) printJson(preview);
   else {

@@ -1,5 +1,5 @@
 import { DAY, HOUR, MINUTE, SECOND, toMilliseconds } from "../../rules/time/durations";
-import { parseDuration } from "../file/format/durations";
+import { parseDuration } from "../text/durations";
 
 /** The milliseconds of a duration as a tickgate.yaml writes it. Null if it is none. */
 export function readDuration(text: string): number | null {

@@ -1,7 +1,7 @@
 import { messageOf } from "../../worker/client/request-error";
-import { complain, plainLine, print } from "../terminal";
+import { complain, plainLine, print } from "../text/terminal";
 import { printJson } from "./output";
-import type { Flags } from "./session";
+import type { Flags } from "../api/session";
 
 export interface Outcome {
   node: object;

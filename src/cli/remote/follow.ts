@@ -1,9 +1,9 @@
 import { OPEN_RUN_STATES, OPEN_TASK_STATES } from "../../rules/states/transitions";
 import { hasCode } from "../../worker/client/request-error";
-import { remark } from "../terminal";
+import { remark } from "../text/terminal";
 import { type Line, LINE, type LogPrinter } from "./log-printer";
-import type { Session } from "./session";
-import { subscribe } from "./subscription";
+import type { Session } from "../api/session";
+import { subscribe } from "../api/subscription";
 import { missing, read, type Target } from "./targets";
 import { showTime } from "./times";
 import type { Failure } from "./views";
@@ -17,7 +17,7 @@ interface Change {
   run?: { reason: string | null } | null;
 }
 
-interface Setback {
+interface RetryEvent {
   cursor: string;
   taskId: string;
   attempt: number;
@@ -27,19 +27,19 @@ interface Setback {
 const isOpen = (state: string) => [...OPEN_RUN_STATES, ...OPEN_TASK_STATES].some((open) => open === state);
 
 /** Says why nothing is happening, where a person may have to act. */
-function tellOfHold(id: string, state: string, reason?: string | null): void {
+function printWaitReason(id: string, state: string, reason?: string | null): void {
   if (state === "QUEUED") remark(`${id} is QUEUED behind an earlier run.`);
   if (state === "SUSPENDED") remark(`${id} is SUSPENDED until \`tickgate resume ${id}\`. ${reason ?? ""}`.trim());
 }
 
-function tellOfSetback({ taskId, attempt, task }: Setback): void {
+function printRetry({ taskId, attempt, task }: RetryEvent): void {
   const ended = task?.attempts.find(({ number }) => number === attempt);
   if (!task || !ended) return;
   const cause = ended.error ? `: ${ended.error.message}` : "";
   remark(`${taskId} will be tried again at ${showTime(task.availableAt)}. Attempt ${attempt} ${ended.outcome}${cause}`);
 }
 
-export async function tellIfNoWorker(session: Session, target: Target<"run" | "task" | "backfill">): Promise<void> {
+export async function warnIfNoWorker(session: Session, target: Target<"run" | "task" | "backfill">): Promise<void> {
   type Owner = { app: { name: string; workers: { totalCount: number } } };
   const owner = target.kind === "run" ? "schedule" : "job";
   const fields = `owner: ${owner} { app { name workers(online: true) { totalCount } } }`;
@@ -59,18 +59,18 @@ async function listen(session: Session, log: LogPrinter, after: string, until: A
       query: operation(`logAppended(${kind}Id: $id, after: $after) { cursor line { ${LINE} } }`),
       onEvent: ({ line }) => log.print(line),
     }),
-    subscribe<Setback>(session, {
+    subscribe<RetryEvent>(session, {
       ...common,
       query: operation(`taskUpdated(filter: { ${kind}Id: $id, enteredStates: [PENDING] }, after: $after) {
         cursor taskId attempt task { availableAt attempts { number outcome error { message } } } }`),
-      onEvent: tellOfSetback,
+      onEvent: printRetry,
     }),
     subscribe<Change>(session, {
       ...common,
       query: operation(`${kind}Updated(filter: { ${kind}Id: $id }, after: $after) {
         cursor state previousState ${kind === "run" ? "run { reason }" : ""} }`),
       onEvent({ state, previousState, run }) {
-        if (state !== previousState) tellOfHold(id, state, run?.reason);
+        if (state !== previousState) printWaitReason(id, state, run?.reason);
         return !isOpen(state);
       },
     }),
@@ -95,8 +95,8 @@ export async function follow(session: Session, log: LogPrinter, until: AbortSign
     const { eventCursor, state, reason } = await readState(session, log.target);
     await log.catchUp();
     if (!isOpen(state)) return;
-    tellOfHold(log.target.id, state, reason);
-    await tellIfNoWorker(session, log.target);
+    printWaitReason(log.target.id, state, reason);
+    await warnIfNoWorker(session, log.target);
     await listen(session, log, eventCursor, until).catch((error: unknown) => {
       if (!hasCode(error, "CURSOR_EXPIRED")) throw error;
     });

@@ -1,9 +1,9 @@
 import { quote } from "../../rules/input/refusal";
 import { isoTime } from "../../rules/values/text";
-import { remark } from "../terminal";
+import { remark } from "../text/terminal";
 import { printList } from "./list";
 import { type Columns, printResult } from "./output";
-import { type Flags, pageOf, Session } from "./session";
+import { type Flags, pageOf, Session } from "../api/session";
 import { readTime, showTime } from "./times";
 
 export interface KeyFlags extends Omit<Flags, "app"> {

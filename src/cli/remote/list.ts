@@ -1,6 +1,6 @@
-import { print, remark } from "../terminal";
+import { print, remark } from "../text/terminal";
 import { type Columns, endWithReader, JsonArray, tableOf } from "./output";
-import { type Flags, type Page, pageOf, Session } from "./session";
+import { type Flags, type Page, pageOf, Session } from "../api/session";
 import { readApps, scopeOf } from "./targets";
 import { type PeriodFlags, periodOf } from "./times";
 import { ALERTS, APPS, JOBS, RUNS, SCHEDULES, TASKS, TOPICS, type View, WORKERS } from "./views";

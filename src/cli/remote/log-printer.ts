@@ -1,5 +1,5 @@
-import { plainText } from "../terminal";
-import { type Page, pageOf, type Session } from "./session";
+import { plainText } from "../text/terminal";
+import { type Page, pageOf, type Session } from "../api/session";
 import { missing, read, type Target } from "./targets";
 import { showTime } from "./times";
 

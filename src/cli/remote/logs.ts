@@ -1,7 +1,7 @@
 import { follow } from "./follow";
 import { asText, LogPrinter } from "./log-printer";
 import { endWithReader } from "./output";
-import { type Flags, Session } from "./session";
+import { type Flags, Session } from "../api/session";
 import { readId } from "./targets";
 
 export interface LogFlags extends Flags {

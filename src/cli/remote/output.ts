@@ -1,6 +1,6 @@
 import Table from "cli-table3";
 import { jsonText } from "../../rules/values/json";
-import { plainLine, plainText, print } from "../terminal";
+import { plainLine, plainText, print } from "../text/terminal";
 
 export type Cell = string | number | boolean | null | undefined;
 /** What each column shows of a row, by its heading. */

@@ -1,5 +1,5 @@
 import { actOnEach, type Outcome } from "./each";
-import { type Flags, Session } from "./session";
+import { type Flags, Session } from "../api/session";
 import { find, splitKind, type Target, typeOf } from "./targets";
 
 export interface PauseFlags extends Flags {

@@ -2,7 +2,7 @@ import { checkKey } from "../../rules/input/checks";
 import { checkJson, ExactNumber, isJsonObject, parseJson, type Json } from "../../rules/values/json";
 import { badInput, quote } from "../../rules/input/refusal";
 import { messageOf } from "../../worker/client/request-error";
-import { readText } from "../file/text-file";
+import { readText } from "../text/text-file";
 
 export interface PayloadFlags {
   file?: string;
@@ -16,7 +16,7 @@ export interface Item {
 }
 
 /** A payload, and the words that lead a person to it. */
-type Placed = [place: string, payload: Json];
+type PayloadWithPlace = [place: string, payload: Json];
 
 export function readJson(place: string, text: string): Json {
   try {
@@ -36,7 +36,7 @@ function isJson(text: string): boolean {
 }
 
 /** A file is one JSON value, in which an array is the list of payloads, or else it has a payload on each line. */
-function readPayloads(file: string): Placed[] {
+function readPayloads(file: string): PayloadWithPlace[] {
   const name = file === "-" ? "standard input" : file;
   const text = readText(file);
   const lines = text.split("\n").flatMap((line, at) => (line.trim() ? { line, number: at + 1 } : []));
@@ -49,7 +49,7 @@ function readPayloads(file: string): Placed[] {
   return Array.isArray(whole) ? whole.map((payload, at) => [`${name}, item ${at + 1}`, payload]) : [[name, whole]];
 }
 
-function keyIn([place, payload]: Placed, field: string): string {
+function keyIn([place, payload]: PayloadWithPlace, field: string): string {
   const key = isJsonObject(payload) ? payload[field] : undefined;
   if (typeof key === "string" || typeof key === "number" || key instanceof ExactNumber)
     return checkKey(`${place}, ${field}`, String(key));
@@ -60,7 +60,7 @@ function keyIn([place, payload]: Placed, field: string): string {
 export function itemsOf(text: string | undefined, flags: PayloadFlags, nullable: boolean): Item[] {
   const { file, idempotencyKey, idempotencyField } = flags;
   if (text !== undefined && file !== undefined) throw new Error("Give a payload or --file, not both.");
-  const placed: Placed[] =
+  const placed: PayloadWithPlace[] =
     file === undefined ? [["payload", text === undefined ? null : readJson("payload", text)]] : readPayloads(file);
   return placed.map(([place, payload]) => {
     checkJson(place, payload);

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import { Presets, SingleBar } from "cli-progress";
-import { remark } from "../terminal";
-import { tellIfNoWorker } from "./follow";
+import { remark } from "../text/terminal";
+import { warnIfNoWorker } from "./follow";
 import { DETAILS } from "./show";
-import type { Session } from "./session";
+import type { Session } from "../api/session";
 import { read, type Target } from "./targets";
 import type { TaskCounts } from "./views";
 
@@ -34,7 +34,7 @@ export async function followBackfill(session: Session, target: Target<"backfill"
   const look = async () => progressOf(await read<Backfill>(session, target, DETAILS.backfill.fields));
   let progress = await look();
   if (progress.ended) return;
-  await tellIfNoWorker(session, target);
+  await warnIfNoWorker(session, target);
   // With `linewrap` the bar changes no mode of the terminal, so Ctrl-C leaves nothing to restore.
   const bar = new SingleBar(
     { format: "{bar} {percentage}%  {words}", linewrap: true, barsize: 30 },

@@ -1,7 +1,7 @@
 import { actOnEach, type Outcome } from "./each";
 import { counted, printResult } from "./output";
-import { type Flags, Session } from "./session";
-import { type Member, read, readId, scopeOf, type Target } from "./targets";
+import { type Flags, Session } from "../api/session";
+import { type InApp, read, readId, scopeOf, type Target } from "./targets";
 import { type PeriodFlags, periodOf } from "./times";
 
 export interface SelectionFlags extends Flags, PeriodFlags {
@@ -42,7 +42,7 @@ async function actOnOne(session: Session, verb: Verb, target: Target): Promise<O
 async function filterOf(session: Session, verb: Verb, flags: SelectionFlags) {
   const filter = { ...periodOf(flags), states: flags.state ?? VERBS[verb].states, ...(await scopeOf(session, flags)) };
   if (flags.backfill === undefined) return filter;
-  const { job } = await read<{ job: Member }>(session, readId(flags.backfill, ["backfill"]), "job { app { name } }");
+  const { job } = await read<{ job: InApp }>(session, readId(flags.backfill, ["backfill"]), "job { app { name } }");
   return { ...filter, app: filter.app ?? job.app.name, backfillId: flags.backfill };
 }
 

@@ -1,15 +1,15 @@
 import { groupBy } from "../../rules/values/lists";
-import { print } from "../terminal";
+import { print } from "../text/terminal";
 import { listQuery } from "./list";
 import { type Columns, printJson, sectionOf, showCell } from "./output";
-import { type Flags, Session } from "./session";
+import { type Flags, Session } from "../api/session";
 import { readApps } from "./targets";
 import { showTime } from "./times";
 import { type Alert, ALERTS, type Run, RUNS, type Schedule, SCHEDULES, TASK_COUNTS, type TaskCounts } from "./views";
 
 const SHOWN = 5;
 
-interface Some<Row> {
+interface FirstPage<Row> {
   totalCount: number;
   nodes: Row[];
 }
@@ -24,8 +24,8 @@ interface Gateway {
 interface Overview {
   viewer: { name: string; role: string };
   gateways: Gateway[];
-  openRuns: Some<Run>;
-  openAlerts: Some<Alert>;
+  openRuns: FirstPage<Run>;
+  openAlerts: FirstPage<Alert>;
 }
 
 const OVERVIEW = `query ($app: String) {
@@ -85,7 +85,7 @@ const APPS: Columns<Awaited<ReturnType<typeof sumUpApps>>["apps"][number]> = {
   MESSAGES: (app) => app.messageCount,
 };
 
-function newest<Row>(what: string, columns: Columns<Row>, { totalCount, nodes }: Some<Row>): string[] {
+function newest<Row>(what: string, columns: Columns<Row>, { totalCount, nodes }: FirstPage<Row>): string[] {
   if (totalCount === 0) return [`No open ${what}.`];
   const share = totalCount > nodes.length ? ` (the newest ${nodes.length} of ${totalCount})` : "";
   return sectionOf(`Open ${what}${share}`, columns, nodes);

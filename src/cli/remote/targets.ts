@@ -1,5 +1,5 @@
 import { quote } from "../../rules/input/refusal";
-import { pageOf, type Session } from "./session";
+import { pageOf, type Session } from "../api/session";
 
 export type Kind = "app" | "job" | "schedule" | "topic" | "run" | "task" | "worker" | "backfill";
 
@@ -9,18 +9,18 @@ export interface Target<K extends Kind = Kind> {
 }
 
 /** A job, schedule or topic. */
-export interface Member {
+export interface InApp {
   id: string;
   name: string;
   app: { name: string };
 }
 
-const MEMBERS: readonly Kind[] = ["job", "schedule", "topic"];
+const KINDS_IN_APP: readonly Kind[] = ["job", "schedule", "topic"];
 const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
 
 export const typeOf = (kind: Kind): string => kind[0]!.toUpperCase() + kind.slice(1);
 
-export const pathOf = ({ app, name }: Omit<Member, "id">): string => `${app.name}/${name}`;
+export const pathOf = ({ app, name }: Omit<InApp, "id">): string => `${app.name}/${name}`;
 
 /** Takes `[KIND] TARGET...` apart. A kind's word alone is a name. */
 export function splitKind<K extends Kind>(words: string[], kinds: readonly K[]): [kinds: readonly K[], string[]] {
@@ -80,7 +80,7 @@ export async function readApps<App>(session: Session, app: string | undefined, f
 export async function findAll<K extends Kind>(session: Session, text: string, kinds: readonly K[], appFlag?: string) {
   type App = { id: string; name: string } & Partial<Record<Kind, { id: string } | null>>;
   const { app, name } = splitPath(text, appFlag);
-  const members = kinds.filter((kind) => MEMBERS.includes(kind));
+  const members = kinds.filter((kind) => KINDS_IN_APP.includes(kind));
   const fields = `id name ${members.map((kind) => `${kind}(name: $name) { id }`).join(" ")}`;
   const apps = await readApps<App>(session, app, fields, members.length > 0 ? name : undefined);
   return apps.flatMap((owner) =>
@@ -99,7 +99,7 @@ export async function find<K extends Kind>(
   kinds: readonly K[],
   app?: string,
 ): Promise<Target<K>> {
-  const named = kinds.filter((kind) => kind === "app" || MEMBERS.includes(kind));
+  const named = kinds.filter((kind) => kind === "app" || KINDS_IN_APP.includes(kind));
   if (named.length === 0 || asId(text, kinds)) return readId(text, kinds);
   const [first, ...others] = await findAll(session, text, named, app);
   if (first && others.length === 0) return { kind: first.kind, id: first.id };
@@ -107,7 +107,7 @@ export async function find<K extends Kind>(
     const choices = [first, ...others].map(({ words }) => `\`${words}\``);
     throw new Error(`${quote(text)} names more than one thing. Write ${EITHER.format(choices)}.`);
   }
-  const otherKinds = MEMBERS.filter((kind) => !named.some((wanted) => wanted === kind));
+  const otherKinds = KINDS_IN_APP.filter((kind) => !named.some((wanted) => wanted === kind));
   const [other] = await findAll(session, text, otherKinds, app);
   if (other) throw new Error(`${quote(text)} is a ${other.kind}, and no ${EITHER.format(named)} has that name.`);
   const where = app === undefined ? "" : ` in the app ${quote(app)}`;
@@ -121,7 +121,7 @@ export async function findMember<More = unknown>(
   text: string,
   app?: string,
   moreFields = "",
-): Promise<Member & More> {
+): Promise<InApp & More> {
   return read(session, await find(session, text, [kind], app), `id name app { name } ${moreFields}`);
 }
 

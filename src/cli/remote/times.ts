@@ -1,7 +1,7 @@
 import { DateTime } from "luxon";
 import { badInput, quote } from "../../rules/input/refusal";
 import { isoTime } from "../../rules/values/text";
-import { parseIsoTime } from "../iso-time";
+import { parseIsoTime } from "../text/iso-time";
 import { readDuration } from "./duration";
 
 const LOCAL = "system";

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json } from "../../rules/values/json";
 import { badInput, quote } from "../../rules/input/refusal";
 import { readJson } from "./payloads";
-import { Session } from "./session";
+import { Session } from "../api/session";
 import { DETAILS } from "./show";
 import { findMember } from "./targets";
 import { readPastTime } from "./times";

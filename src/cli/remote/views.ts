@@ -1,6 +1,6 @@
 import { showDuration } from "./duration";
 import type { Columns } from "./output";
-import { type Member, pathOf } from "./targets";
+import { type InApp, pathOf } from "./targets";
 import { showTime } from "./times";
 
 /** The fields that a list reads, which are also its JSON, and the columns that it makes of them. */
@@ -29,7 +29,7 @@ export const APPS: View<{ id: string; name: string; enabled: boolean; jobCount: 
   },
 };
 
-export interface Job extends Member {
+export interface Job extends InApp {
   mode: string;
   enabled: boolean;
   trippedAt: Time;
@@ -58,7 +58,7 @@ export const JOBS: View<Job> = {
   },
 };
 
-export interface Schedule extends Member {
+export interface Schedule extends InApp {
   enabled: boolean;
   cron: string | null;
   timezone: string;
@@ -81,7 +81,7 @@ export const SCHEDULES: View<Schedule> = {
 
 export interface Run {
   id: string;
-  schedule: Member;
+  schedule: InApp;
   state: string;
   trigger: string;
   title: string | null;
@@ -108,7 +108,7 @@ export const RUNS: View<Run> = {
 
 export interface Task {
   id: string;
-  job: Member;
+  job: InApp;
   state: string;
   run: { id: string } | null;
   dataTime: Time;
@@ -156,7 +156,7 @@ export const WORKERS: View<Worker> = {
   },
 };
 
-export const TOPICS: View<Member & { messageCount: number; consumers: { name: string }[] }> = {
+export const TOPICS: View<InApp & { messageCount: number; consumers: { name: string }[] }> = {
   fields: "id app { name } name messageCount consumers { name }",
   columns: {
     ID: (topic) => topic.id,

@@ -1,9 +1,9 @@
-import { remark } from "../terminal";
+import { remark } from "../text/terminal";
 import { follow } from "./follow";
 import { asText, LogPrinter } from "./log-printer";
 import { printResult } from "./output";
 import { type Backfill, followBackfill } from "./progress";
-import { type Flags, Session } from "./session";
+import { type Flags, Session } from "../api/session";
 import { DETAILS } from "./show";
 import { read, readId, type Target } from "./targets";
 import { type Run, type Task, took } from "./views";
@@ -15,7 +15,7 @@ export interface WaitFlags extends Flags {
 
 type Awaitable = "run" | "task" | "backfill";
 
-interface Ending {
+interface Result {
   state: string;
   details: string;
 }
@@ -24,18 +24,18 @@ interface Ending {
 const EXIT_CODES: Record<string, number> = { SUCCEEDED: 0, FAILED: 2, CANCELLED: 3, SKIPPED: 3, EXPIRED: 3 };
 const TIMED_OUT = 4;
 
-function ending(state: string, duration: string | null, cause?: string | null): Ending {
+function resultOf(state: string, duration: string | null, cause?: string | null): Result {
   return { state, details: `${duration ? ` after ${duration}` : ""}${cause ? `: ${cause}` : ""}` };
 }
 
-const ENDINGS = {
-  run: (run: Run) => ending(run.state, took(run.startedAt, run.endedAt), run.error?.message ?? run.reason),
-  task: (task: Task) => ending(task.state, took(task.created.at, task.finishedAt), task.lastAttempt?.error?.message),
+const RESULTS = {
+  run: (run: Run) => resultOf(run.state, took(run.startedAt, run.endedAt), run.error?.message ?? run.reason),
+  task: (task: Task) => resultOf(task.state, took(task.created.at, task.finishedAt), task.lastAttempt?.error?.message),
   backfill({ cancelled, taskCounts }: Backfill) {
     const dropped = cancelled || taskCounts.cancelled + taskCounts.expired > 0;
     const counts = Object.entries(taskCounts).flatMap(([state, count]) => (count > 0 ? `${count} ${state}` : []));
     const state = taskCounts.failed > 0 ? "FAILED" : dropped ? "CANCELLED" : "SUCCEEDED";
-    return ending(state, null, counts.join(", ") || "the range has no slot");
+    return resultOf(state, null, counts.join(", ") || "the range has no slot");
   },
 };
 
@@ -55,7 +55,7 @@ export async function waitFor(session: Session, { kind, id }: Target<Awaitable>,
     for (;;) {
       await untilEnded();
       const node = await read<Run & Task & Backfill>(session, { kind, id }, DETAILS[kind].fields);
-      const { state, details } = ENDINGS[kind](node);
+      const { state, details } = RESULTS[kind](node);
       // Somebody has retried it already.
       if (!(state in EXIT_CODES)) continue;
       process.exitCode = EXIT_CODES[state];

@@ -1,9 +1,9 @@
 import { hasCode } from "../../worker/client/request-error";
-import { remark } from "../terminal";
+import { remark } from "../text/terminal";
 import { endWithReader, printItem } from "./output";
-import { type Flags, Session } from "./session";
-import { subscribe } from "./subscription";
-import { type Member, pathOf, scopeOf } from "./targets";
+import { type Flags, Session } from "../api/session";
+import { subscribe } from "../api/subscription";
+import { type InApp, pathOf, scopeOf } from "./targets";
 import { showTime } from "./times";
 
 export interface WatchFlags extends Flags {
@@ -24,13 +24,13 @@ interface RunEvent extends Event {
   runId: string;
   step: string | null;
   stepState: string | null;
-  run: { schedule: Member } | null;
+  run: { schedule: InApp } | null;
 }
 
 interface TaskEvent extends Event {
   taskId: string;
   progress: number | null;
-  task: { job: Member } | null;
+  task: { job: InApp } | null;
 }
 
 interface ChangeEvent extends Event {

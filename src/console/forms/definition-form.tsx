@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import type { Problem } from "../api/problem";
-import { useHref, useMay } from "../shell/scope";
+import { useHref, useMay } from "../state/scope";
 import { Card, Empty, Notice, Page } from "../ui/layout";
 import { Relative } from "../ui/time";
 import { toast } from "../ui/toasts";

@@ -1,7 +1,7 @@
 import { graphql, PAGE, type ResultOf } from "../api/graphql";
 import { useLive } from "../api/live";
 import { watch } from "../api/watches";
-import { useApp, useFilters } from "../shell/scope";
+import { useApp, useFilters } from "../state/scope";
 import { allOr, Picker, Segments } from "../ui/filters";
 import { count, words } from "../ui/format";
 import { Card, Empty, Loaded, Page } from "../ui/layout";

@@ -3,10 +3,10 @@ import { useLocation } from "wouter";
 import { write } from "../api/client";
 import { graphql } from "../api/graphql";
 import { nameFields } from "../forms/common-fields";
-import { useApp, useHref } from "../shell/scope";
-import { Action } from "../ui/action";
+import { useApp, useHref } from "../state/scope";
+import { Action } from "../actions/action";
 import { Card, Empty, Page } from "../ui/layout";
-import { EnableSwitch } from "../ui/switch";
+import { EnableSwitch } from "../actions/switch";
 
 const CREATE = graphql(`
   mutation CreateApp($name: String!, $input: AppInput) {

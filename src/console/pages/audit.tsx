@@ -1,7 +1,7 @@
 import { graphql, PAGE } from "../api/graphql";
 import { useLive } from "../api/live";
 import { watch } from "../api/watches";
-import { useApp, useFilters } from "../shell/scope";
+import { useApp, useFilters } from "../state/scope";
 import { Search, Segments } from "../ui/filters";
 import { Card, Empty, Loaded, Page } from "../ui/layout";
 import { Table } from "../ui/table";

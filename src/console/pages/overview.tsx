@@ -2,7 +2,7 @@ import { Link } from "wouter";
 import { graphql } from "../api/graphql";
 import { useLive } from "../api/live";
 import { watch } from "../api/watches";
-import { useApp, useHref } from "../shell/scope";
+import { useApp, useHref } from "../state/scope";
 import { count } from "../ui/format";
 import { Card, Empty, Loaded, Notice, Page, Tile } from "../ui/layout";
 import { Table } from "../ui/table";

@@ -9,7 +9,7 @@ import { watch } from "../api/watches";
 import { Toasts } from "../ui/toasts";
 import { Crash } from "./crash";
 import { Routes } from "./routes";
-import { Scope, useFilters } from "./scope";
+import { Scope, useFilters } from "../state/scope";
 import { Sidebar } from "./sidebar";
 import { SignIn } from "./sign-in";
 

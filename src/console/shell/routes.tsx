@@ -19,7 +19,7 @@ import { TopicPage } from "../pages/topics/topic";
 import { TopicsPage } from "../pages/topics/list";
 import { WorkersPage } from "../pages/workers";
 import { Empty, Page } from "../ui/layout";
-import { useApp } from "./scope";
+import { useApp } from "../state/scope";
 
 const ApiPage = lazy(() => import("../pages/api/explorer"));
 

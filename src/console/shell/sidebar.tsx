@@ -7,10 +7,10 @@ import { graphql, type Role } from "../api/graphql";
 import { useLive } from "../api/live";
 import { signOut } from "../api/session";
 import { watch } from "../api/watches";
-import logo from "../logo.svg";
+import logo from "./logo.svg";
 import { count, words } from "../ui/format";
-import { useApp, useHref, useMay } from "./scope";
-import { switchTheme, theme } from "./theme";
+import { useApp, useHref, useMay } from "../state/scope";
+import { switchTheme, theme } from "../state/theme";
 
 const SECTIONS: [label: string, path: string, icon: icons.LucideIcon, least?: Role][] = [
   ["Overview", "/", icons.LayoutDashboard],

@@ -4,7 +4,7 @@ import { graphql } from "../api/graphql";
 import { Problem } from "../api/problem";
 import { signIn } from "../api/session";
 import { useSubmit } from "../forms/submit";
-import logo from "../logo.svg";
+import logo from "./logo.svg";
 
 const CHECK_KEY = graphql(`
   query CheckKey {

@@ -1,7 +1,7 @@
 import { Pause, Play, X } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { Link } from "wouter";
-import { useFilters } from "../shell/scope";
+import { useFilters } from "../state/scope";
 import { words } from "./format";
 
 /** Each choice is its value in the URL, and its label. The default's value is null. */

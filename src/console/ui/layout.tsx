@@ -2,7 +2,7 @@ import { useId, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Live } from "../api/live";
 import { UNREACHABLE } from "../api/problem";
-import { useHref } from "../shell/scope";
+import { useHref } from "../state/scope";
 import { capital } from "./format";
 
 interface PageProps {

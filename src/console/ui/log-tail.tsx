@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { graphql } from "../api/graphql";
 import { useLive } from "../api/live";
 import { watch } from "../api/watches";
-import { useFilters } from "../shell/scope";
+import { useFilters } from "../state/scope";
 import { Card, Empty, Loaded } from "./layout";
 import { Time } from "./time";
 

@@ -2,7 +2,7 @@ import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from "
 import { useId, useMemo } from "react";
 import { Link } from "wouter";
 import { graphql, type ResultOf } from "../api/graphql";
-import { useHref } from "../shell/scope";
+import { useHref } from "../state/scope";
 import { words } from "./format";
 import { toneOf } from "./values";
 

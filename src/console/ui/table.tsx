@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { PAGE, ResultOf } from "../api/graphql";
-import { useFilters } from "../shell/scope";
+import { useFilters } from "../state/scope";
 
 /** A phone leaves out `minor` columns. A `wide` one takes the room that is left, and `when` stays by it. */
 export type Column<Row> = [

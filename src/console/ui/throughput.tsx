@@ -1,7 +1,7 @@
 import { graphql, type ResultOf } from "../api/graphql";
 import { useLive } from "../api/live";
 import { watch } from "../api/watches";
-import { useFilters } from "../shell/scope";
+import { useFilters } from "../state/scope";
 import { Segments } from "./filters";
 import { count, duration, localTime, utcTime } from "./format";
 import { Card, Loaded } from "./layout";

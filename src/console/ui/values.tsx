@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { FAILURE, ResultOf } from "../api/graphql";
-import { useHref } from "../shell/scope";
+import { useHref } from "../state/scope";
 import { json, words } from "./format";
 
 const TONES = {

@@ -86,15 +86,15 @@ function declare([name, job]: [string, JobDefinition]) {
 
 function collectHandlers({ jobs = {}, handlers = {} }: WorkerOptions): Map<string, Handler> {
   const found = new Map<string, Handler>();
-  const add = (field: string, name: string, run: Handler) => {
-    if (typeof run !== "function") throw new TypeError(`${field}: is not a function.`);
+  const add = (field: string, name: string, handler: Handler) => {
+    if (typeof handler !== "function") throw new TypeError(`${field}: is not a function.`);
     if (!NAME.test(name)) throw new TypeError(`${field}: a name takes 1 to 128 letters, digits and _ . : - only.`);
-    if ((found.get(name) ?? run) !== run) {
+    if ((found.get(name) ?? handler) !== handler) {
       throw new TypeError(`${field}: the handler "${name}" already has other code. Give it once, or rename one.`);
     }
-    found.set(name, run);
+    found.set(name, handler);
   };
-  for (const [name, run] of Object.entries(handlers)) add(`handlers.${name}`, name, run);
+  for (const [name, handler] of Object.entries(handlers)) add(`handlers.${name}`, name, handler);
   for (const [name, job] of Object.entries(jobs)) {
     if (job?.run !== undefined) add(`jobs.${name}.run`, job.handler ?? name, job.run);
   }

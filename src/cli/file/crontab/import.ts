@@ -5,7 +5,7 @@ import { fileError } from "../format/fault";
 import { reasonOf } from "../format/values";
 import { literal } from "../format/variables";
 import { yamlText } from "../format/write";
-import { readText } from "../text-file";
+import { readText } from "../../text/text-file";
 import { IGNORED_VARIABLES, isOnlyAboutBusyBox, NO_LAST_NEWLINE } from "./differences";
 import { type Entry, readLine } from "./lines";
 import { canFire, translateTiming } from "./timing";

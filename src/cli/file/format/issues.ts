@@ -1,7 +1,7 @@
 import { suggestionList } from "graphql/jsutils/suggestionList";
 import type { z } from "zod";
 import { quote } from "../../../rules/input/refusal";
-import { keyOfField } from "./durations";
+import { keyOfField } from "./keys";
 import { type Fault, type Path, valueAt } from "./fault";
 
 type Issue = z.core.$ZodIssue;

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { explain, hasLowCeiling } from "../../../rules/settings/setting";
 import type { Setting, Settings, ValueOf, ValueType } from "../../../rules/settings/setting";
-import { asWritten, inFileWords, keyOfField } from "./durations";
+import { asWritten, inFileWords, keyOfField } from "./keys";
 import * as values from "./values";
 
 // How the file writes the settings that rules/settings declares.

@@ -1,6 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
 import { JSON_SETTINGS } from "../../../rules/settings/by-kind";
-import { readText } from "../text-file";
+import { readText } from "../../text/text-file";
 import { type Fault, fileError, type Path, showPath } from "./fault";
 import { misreadAnchor, misreadCode, misreadData, misreadMapping } from "./misreads";
 import { readNumber } from "./numbers";

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { checkName } from "../../../rules/input/checks";
 import { Refusal } from "../../../rules/input/refusal";
 import { checkTimezone } from "../../../rules/time/zone";
-import { parseIsoTime } from "../../iso-time";
-import { parseDuration } from "./durations";
+import { parseIsoTime } from "../../text/iso-time";
+import { parseDuration } from "../../text/durations";
 
 // Each value comes as text. `forEditors` says in JSON Schema what YAML may make of that text.
 

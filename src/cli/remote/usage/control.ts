@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { TaskState } from "../../../rules/states/enums";
 import type { PauseFlags } from "../pause";
 import type { SelectionFlags } from "../retry-cancel";
-import { appOption, command, daily, stateOption, withPeriod } from "./options";
+import { appOption, command, withCommonOptions, stateOption, withPeriod } from "./options";
 
-function selecting(verb: "retry" | "cancel", description: string, ids: string, states: string): Command {
+function retryOrCancelCommand(verb: "retry" | "cancel", description: string, ids: string, states: string): Command {
   return withPeriod(
     command(verb, description)
       .argument("[id...]", ids)
@@ -17,7 +17,7 @@ function selecting(verb: "retry" | "cancel", description: string, ids: string, s
   );
 }
 
-function switching(verb: "pause" | "resume", description: string): Command {
+function pauseOrResumeCommand(verb: "pause" | "resume", description: string): Command {
   return command(verb, description)
     .usage("[options] [kind] <name or id>...")
     .argument("<target...>", "ids or names, with their kind first where a name could mean two things")
@@ -28,23 +28,33 @@ function switching(verb: "pause" | "resume", description: string): Command {
 }
 
 export const controlCommands = (): Command[] => [
-  daily(
-    selecting("retry", "reopen runs or tasks", "of failed or cancelled runs, or of finished tasks", "failed"),
+  withCommonOptions(
+    retryOrCancelCommand(
+      "retry",
+      "reopen runs or tasks",
+      "of failed or cancelled runs, or of finished tasks",
+      "failed",
+    ),
     "retry run_2",
     "retry --job send-mail --since 2h",
   ),
-  daily(
-    selecting("cancel", "stop runs, tasks or backfills", "of runs, tasks or backfills", "pending and running"),
+  withCommonOptions(
+    retryOrCancelCommand(
+      "cancel",
+      "stop runs, tasks or backfills",
+      "of runs, tasks or backfills",
+      "pending and running",
+    ),
     "cancel run_3",
     "cancel --job send-mail --state pending",
   ),
-  daily(
-    switching("pause", "disable an app, job, schedule or worker, or suspend a run"),
+  withCommonOptions(
+    pauseOrResumeCommand("pause", "disable an app, job, schedule or worker, or suspend a run"),
     "pause schedule nightly",
     "pause run_3",
   ),
-  daily(
-    switching("resume", "undo a pause, clear a job's trip, or let a suspended run go on").option(
+  withCommonOptions(
+    pauseOrResumeCommand("resume", "undo a pause, clear a job's trip, or let a suspended run go on").option(
       "--at-step <step>",
       "the step at which a run goes on",
     ),

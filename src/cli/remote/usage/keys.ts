@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { Role } from "../../../rules/states/enums";
 import type { KeyFlags } from "../keys";
-import type { Flags } from "../session";
-import { command, daily, duration, listOf, oneOf, withExamples } from "./options";
+import type { Flags } from "../../api/session";
+import { command, withCommonOptions, duration, listOf, oneOf, withExamples } from "./options";
 
 const keys = () => import("../keys.js");
 
@@ -22,7 +22,7 @@ export function keysCommand(): Command {
     .action(async (key: string, flags: Flags) => (await keys()).revokeKey(key, flags));
   const parent = command("keys", "list, create and revoke API keys");
   return withExamples(parent, "keys", "keys create dashboard --role viewer")
-    .addCommand(daily(list, "keys list"), { isDefault: true })
-    .addCommand(daily(create, "keys create mailer --role worker --app shop --expires-in 90d"))
-    .addCommand(daily(revoke, "keys revoke old-laptop"));
+    .addCommand(withCommonOptions(list, "keys list"), { isDefault: true })
+    .addCommand(withCommonOptions(create, "keys create mailer --role worker --app shop --expires-in 90d"))
+    .addCommand(withCommonOptions(revoke, "keys revoke old-laptop"));
 }

@@ -4,12 +4,12 @@ import { LIMITS } from "../../../rules/limits/limits";
 import type { CronFlags } from "../cron";
 import type { Listed, ListFlags } from "../list";
 import type { LogFlags } from "../logs";
-import type { Flags } from "../session";
+import type { Flags } from "../../api/session";
 import type { Watched, WatchFlags } from "../watch";
 import {
   appOption,
   command,
-  daily,
+  withCommonOptions,
   listOf,
   oneOf,
   stateOption,
@@ -25,7 +25,7 @@ function listCommand(): Command {
       .option("--limit <count>", "the most to list", wholeNumber(1), 50)
       .addOption(new Option("--all", "list every one").conflicts("limit"))
       .action(async (flags: ListFlags) => (await import("../list.js")).list(what, flags));
-    parent.addCommand(daily(child, `list ${what} ${example}`));
+    parent.addCommand(withCommonOptions(child, `list ${what} ${example}`));
   };
   const inApp = (child: Command) => child.addOption(appOption());
   const searched = (child: Command) =>
@@ -66,7 +66,7 @@ function watchCommand(): Command {
     const child = filters(command(what, description).addOption(appOption()))
       .option("--after <cursor>", "begin after this event, not now")
       .action(async (flags: WatchFlags) => (await import("../watch.js")).watch(what, flags));
-    parent.addCommand(daily(child, `watch ${what} ${example}`), { isDefault: what === "runs" });
+    parent.addCommand(withCommonOptions(child, `watch ${what} ${example}`), { isDefault: what === "runs" });
   };
   add("runs", "print each change to a run or its steps (the default)", "--state failed,suspended", (child) =>
     child
@@ -81,7 +81,7 @@ function watchCommand(): Command {
 }
 
 export const lookCommands = (): Command[] => [
-  daily(
+  withCommonOptions(
     command("status", "sum up the gateways, each app's work, the next runs and the open alerts")
       .addOption(appOption())
       .action(async (flags: Flags) => (await import("../status.js")).status(flags)),
@@ -89,7 +89,7 @@ export const lookCommands = (): Command[] => [
     "status --app shop --json",
   ),
   listCommand(),
-  daily(
+  withCommonOptions(
     command("show", "show one app, job, schedule, topic, run, task, worker or backfill")
       .usage("[options] [kind] <name or id>")
       .argument("<target...>", "an id or a name, with its kind first where a name could mean two things")
@@ -99,7 +99,7 @@ export const lookCommands = (): Command[] => [
     "show schedule nightly",
     "show job shop/send-mail --json",
   ),
-  daily(
+  withCommonOptions(
     command("logs", "print the log of a run or a task")
       .argument("<id>", "the run's or the task's")
       .option("--tail <count>", "begin with the last lines only", wholeNumber(0, LIMITS.itemsPerCall))
@@ -109,7 +109,7 @@ export const lookCommands = (): Command[] => [
     "logs task_1 --tail 20 --follow",
   ),
   watchCommand(),
-  daily(
+  withCommonOptions(
     command("cron", "explain a cron expression, and list its next times")
       .argument("<expression>", "in quotes, so that the shell leaves its stars alone")
       .allowExcessArguments()

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DAY } from "../../../rules/time/durations";
-import { withAccess } from "../../gateway-access";
+import { withAccess } from "../../api/access";
 import { readDuration } from "../duration";
 
 const LONGEST_TIMEOUT_DAYS = 24;
@@ -8,8 +8,8 @@ const LONGEST_TIMEOUT_DAYS = 24;
 export const withExamples = (command: Command, ...examples: string[]): Command =>
   command.addHelpText("after", ["", "Examples:", ...examples.map((example) => `  tickgate ${example}`)].join("\n"));
 
-/** Adds the options that all daily commands have, after the command's own. */
-export const daily = (command: Command, ...examples: string[]): Command =>
+/** Adds the options that all remote commands have, after the command's own. */
+export const withCommonOptions = (command: Command, ...examples: string[]): Command =>
   withExamples(withAccess(command.option("--json", "print JSON, for scripts")), ...examples);
 
 export const command = (name: string, description: string): Command => new Command(name).description(description);

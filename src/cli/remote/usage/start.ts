@@ -3,7 +3,7 @@ import type { BackfillFlags } from "../backfill";
 import type { EnqueueFlags, PublishFlags } from "../send";
 import type { TriggerFlags } from "../trigger";
 import type { WaitFlags } from "../wait";
-import { appOption, command, daily, duration, timeoutOption, wholeNumber } from "./options";
+import { appOption, command, withCommonOptions, duration, timeoutOption, wholeNumber } from "./options";
 
 const withWait = (command: Command): Command =>
   command
@@ -25,7 +25,7 @@ const withPayloads = (command: Command, item: string): Command =>
     .addOption(new Option("--delay <duration>", "hold it back for this long").argParser(duration).conflicts("at"));
 
 export const startCommands = (): Command[] => [
-  daily(
+  withCommonOptions(
     withWait(
       command("trigger", "start a run of a schedule now")
         .argument("<schedule>", "its name or id")
@@ -44,7 +44,7 @@ export const startCommands = (): Command[] => [
     "trigger shop/nightly --param region=eu --wait --timeout 30m",
     "trigger nightly --scheduled-for 2025-03-01 --idempotency-key redo-march-1",
   ),
-  daily(
+  withCommonOptions(
     withWait(
       withPayloads(command("enqueue", "add tasks to a job").argument("<job>", "its name or id"), "task").option(
         "--priority <number>",
@@ -57,7 +57,7 @@ export const startCommands = (): Command[] => [
     `enqueue send-mail '{"to": "ada@example.com"}' --wait`,
     "enqueue send-mail --file mails.jsonl --idempotency-field to",
   ),
-  daily(
+  withCommonOptions(
     withPayloads(
       command("publish", "publish messages to a topic").argument("<topic>", "its name; a new one needs its app too"),
       "message",
@@ -67,7 +67,7 @@ export const startCommands = (): Command[] => [
     `publish shop/orders '{"id": 1001}' --delay 5m`,
     "publish orders --file orders.json --idempotency-field id",
   ),
-  daily(
+  withCommonOptions(
     command("backfill", "do a TIME or DATA job's past range again, and show the progress")
       .argument("<job>", "its name or id")
       .addOption(appOption())
@@ -79,7 +79,7 @@ export const startCommands = (): Command[] => [
     "backfill load --from 2025-03-01 --to 2025-03-02",
     "backfill load --from 2025-03-01T06:00Z --to 2025-03-01T09:00Z --no-wait",
   ),
-  daily(
+  withCommonOptions(
     command("wait", "follow a run, a task or a backfill to its end, and exit with its result")
       .argument("<id>", "the run's, the task's or the backfill's")
       .addOption(timeoutOption())

@@ -7,7 +7,7 @@ import { cronWording, MISFIRE, nameFields, PRIORITY, RETENTION, TEMPLATE_HINT, Z
 import { DefinitionForm, type Section } from "../../forms/definition-form";
 import { firstChoices, SettingFields } from "../../forms/setting-fields";
 import { textsOf, type Texts } from "../../forms/values";
-import { useApp, useAppOfNode } from "../../shell/scope";
+import { useApp, useAppOfNode } from "../../state/scope";
 import { Loaded, Missing } from "../../ui/layout";
 import { UPDATE_JOB } from "./actions";
 import { JOB_SETTINGS } from "./settings";

@@ -1,7 +1,7 @@
 import { graphql, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useAppOfNode, useFilters } from "../../shell/scope";
+import { useAppOfNode, useFilters } from "../../state/scope";
 import { count, duration, words } from "../../ui/format";
 import { Card, Facts, Loaded, Missing, Notice, Page, Tile } from "../../ui/layout";
 import { RangePicker, Throughput } from "../../ui/throughput";
@@ -11,7 +11,7 @@ import { TaskTable } from "../tasks/table";
 import { JobActions } from "./actions";
 import { BACKFILL, Backfills } from "./backfills";
 import { JOB_SETTINGS, JobSettings } from "./settings";
-import { JobState } from "./state";
+import { JobState } from "../../ui/job-state";
 import { WindowStrip } from "./window-strip";
 
 const JOB = graphql(

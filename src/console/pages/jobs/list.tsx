@@ -2,15 +2,15 @@ import { Plus } from "lucide-react";
 import { graphql, PAGE, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useApp, useFilters, useHref } from "../../shell/scope";
-import { ActionLink } from "../../ui/action";
+import { useApp, useFilters, useHref } from "../../state/scope";
+import { ActionLink } from "../../actions/action";
 import { allOr, Search, Segments } from "../../ui/filters";
 import { count, duration, words } from "../../ui/format";
 import { Card, Empty, Loaded, Page } from "../../ui/layout";
 import { Table } from "../../ui/table";
 import { Relative } from "../../ui/time";
 import { Clipped, Named, Tag } from "../../ui/values";
-import { JobState, MODES } from "./state";
+import { JobState, MODES } from "../../ui/job-state";
 
 const JOBS = graphql(
   `

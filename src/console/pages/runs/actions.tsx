@@ -2,7 +2,7 @@ import { Ban, Pause, Play, RotateCw } from "lucide-react";
 import { write } from "../../api/client";
 import { graphql, type ResultOf } from "../../api/graphql";
 import { Problem, problemOf } from "../../api/problem";
-import { Action } from "../../ui/action";
+import { Action } from "../../actions/action";
 import { plural } from "../../ui/format";
 
 export const RUN_CONTROLS = graphql(`

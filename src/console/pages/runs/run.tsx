@@ -1,7 +1,7 @@
 import { FAILURE, graphql, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useAppOfNode, useFilters } from "../../shell/scope";
+import { useAppOfNode, useFilters } from "../../state/scope";
 import { words } from "../../ui/format";
 import { Card, Facts, Loaded, Missing, Notice, Page } from "../../ui/layout";
 import { LogTail } from "../../ui/log-tail";

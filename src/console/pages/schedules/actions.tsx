@@ -3,10 +3,10 @@ import { useLocation } from "wouter";
 import { write } from "../../api/client";
 import { graphql, type VariablesOf } from "../../api/graphql";
 import type { FieldSpec } from "../../forms/values";
-import { useHref } from "../../shell/scope";
-import { Action, ActionLink } from "../../ui/action";
-import { DeleteAction } from "../../ui/delete";
-import { EnableSwitch } from "../../ui/switch";
+import { useHref } from "../../state/scope";
+import { Action, ActionLink } from "../../actions/action";
+import { DeleteAction } from "../../actions/delete";
+import { EnableSwitch } from "../../actions/switch";
 
 const TRIGGER = graphql(`
   mutation TriggerSchedule($id: ID!, $input: RunInput!) {

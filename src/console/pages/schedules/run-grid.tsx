@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import { graphql, type ResultOf } from "../../api/graphql";
-import { useHref } from "../../shell/scope";
+import { useHref } from "../../state/scope";
 import { localTime, utcTime, words } from "../../ui/format";
 import { Card, Empty } from "../../ui/layout";
 import { Clipped, toneOf } from "../../ui/values";

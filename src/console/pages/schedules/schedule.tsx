@@ -1,7 +1,7 @@
 import { graphql, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useAppOfNode } from "../../shell/scope";
+import { useAppOfNode } from "../../state/scope";
 import { count, duration, words } from "../../ui/format";
 import { Card, Empty, Facts, Loaded, Missing, Page } from "../../ui/layout";
 import { StepGraph } from "../../ui/step-graph";

@@ -6,7 +6,7 @@ import type { Editing } from "../../forms/definition-form";
 import { Fields } from "../../forms/fields";
 import { SettingFields } from "../../forms/setting-fields";
 import { inputOf, textsOf, type Texts } from "../../forms/values";
-import { useNames } from "../names";
+import { useNames } from "../../state/names";
 import type { SCHEDULE_SETTINGS } from "./settings";
 
 // The steps are one value of the form, so that they are compared, kept and sent as a whole, as the API takes them.

@@ -1,7 +1,7 @@
 import { Ban, RotateCw } from "lucide-react";
 import { toTheEnd, write } from "../../api/client";
 import { graphql, type VariablesOf } from "../../api/graphql";
-import { Action } from "../../ui/action";
+import { Action } from "../../actions/action";
 import { plural } from "../../ui/format";
 
 const RETRY = graphql(`

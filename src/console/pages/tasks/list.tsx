@@ -1,7 +1,7 @@
-import { useApp, useFilters } from "../../shell/scope";
+import { useApp, useFilters } from "../../state/scope";
 import { Picker, Search } from "../../ui/filters";
 import { Page } from "../../ui/layout";
-import { nameChoices, useNames } from "../names";
+import { nameChoices, useNames } from "../../state/names";
 import { TaskTable } from "./table";
 
 export function TasksPage() {

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { graphql, PAGE, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useFilters, useMay } from "../../shell/scope";
+import { useFilters, useMay } from "../../state/scope";
 import { allOr, Chip, PauseButton, Segments } from "../../ui/filters";
 import { count, plural } from "../../ui/format";
 import { Card, Empty, Loaded } from "../../ui/layout";

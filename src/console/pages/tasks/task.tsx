@@ -1,7 +1,7 @@
 import { FAILURE, graphql, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useAppOfNode } from "../../shell/scope";
+import { useAppOfNode } from "../../state/scope";
 import { count, plural } from "../../ui/format";
 import { Card, Empty, Facts, Loaded, Missing, Notice, Page } from "../../ui/layout";
 import { LogTail } from "../../ui/log-tail";

@@ -2,8 +2,8 @@ import { Send, Trash2 } from "lucide-react";
 import { toTheEnd, write } from "../../api/client";
 import { graphql, type VariablesOf } from "../../api/graphql";
 import type { FieldSpec } from "../../forms/values";
-import { useApp } from "../../shell/scope";
-import { Action } from "../../ui/action";
+import { useApp } from "../../state/scope";
+import { Action } from "../../actions/action";
 import { plural } from "../../ui/format";
 
 const PUBLISH = graphql(`

@@ -1,13 +1,13 @@
 import { graphql, PAGE, type ResultOf } from "../../api/graphql";
 import { useLive } from "../../api/live";
 import { watch } from "../../api/watches";
-import { useApp, useAppOfNode, useFilters } from "../../shell/scope";
+import { useApp, useAppOfNode, useFilters } from "../../state/scope";
 import { count, plural } from "../../ui/format";
 import { Card, Empty, Loaded, Missing, Page } from "../../ui/layout";
 import { Table } from "../../ui/table";
 import { NONE, Time } from "../../ui/time";
 import { Clipped, Named } from "../../ui/values";
-import { JobState } from "../jobs/state";
+import { JobState } from "../../ui/job-state";
 import { Publish, Purge } from "./actions";
 
 const TOPIC_DETAIL = graphql(

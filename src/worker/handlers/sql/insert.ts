@@ -51,7 +51,7 @@ export async function openTable(
 ): Promise<Table> {
   await checkUniqueKey(session, name, key);
   // By default the server keeps as few as 64 of a statement's warnings, and harmless ones could hide the rest.
-  if (session.engine === "mysql") await session.run(`SET max_error_count = ${STATEMENT_VALUES}`, []);
+  if (session.engine === "mysql") await session.execute(`SET max_error_count = ${STATEMENT_VALUES}`, []);
   return { session, name, key, adapters: await readAdapters(session, name.split(".").map(quoted), warn) };
 }
 

@@ -53,7 +53,7 @@ export async function openMysql(address: MysqlAddress, inUtc: boolean, task: Tas
     if (status?.warningStatus !== 0) warnings.heed((await command("SHOW WARNINGS")) as Warning[], fatal);
   }
 
-  async function run(sql: string, values: Value[], fatal: number[]): Promise<number> {
+  async function execute(sql: string, values: Value[], fatal: number[]): Promise<number> {
     signal.throwIfAborted();
     reading = true;
     // Some statements cannot be prepared, such as LOCK TABLES and CREATE PROCEDURE.
@@ -74,8 +74,8 @@ export async function openMysql(address: MysqlAddress, inUtc: boolean, task: Tas
     engine: "mysql",
     begin: async () => void (await command("BEGIN")),
     commit: async () => void (await command("COMMIT")),
-    run: (sql, values) => run(sql, values, CUT_RESULT),
-    insert: async (sql, values) => void (await run(sql, values, CHANGED_VALUE)),
+    execute: (sql, values) => execute(sql, values, CUT_RESULT),
+    insert: async (sql, values) => void (await execute(sql, values, CHANGED_VALUE)),
     async *pages(sql, values, size) {
       signal.throwIfAborted();
       reading = true;

@@ -32,7 +32,7 @@ export interface Session {
   begin(): Promise<void>;
   commit(): Promise<void>;
   /** Returns how many rows the statement changed. */
-  run(sql: string, values: Value[]): Promise<number>;
+  execute(sql: string, values: Value[]): Promise<number>;
   /** Runs an INSERT, and fails if the server says that it stored other values. */
   insert(sql: string, values: Value[]): Promise<void>;
   /** Runs a query once, and holds no more than a page of its rows at a time. */

@@ -37,14 +37,14 @@ class Script {
   }
 
   /** Returns how many rows each statement changed. Neighbours that use :message take each message together. */
-  async run(session: Session, statements: Statement[], task: TaskContext): Promise<number[]> {
+  async execute(session: Session, statements: Statement[], task: TaskContext): Promise<number[]> {
     const changed = statements.map(() => 0);
     for (let from = 0, to = 1; from < statements.length; from = to++) {
       const first = statements[from]!;
       while (first.perMessage && statements[to]?.perMessage) to++;
       for (const message of turnsOf(first, task)) {
         for (const [at, statement] of statements.slice(from, to).entries())
-          changed[from + at]! += await session.run(statement.sql, bind(statement, task, this.zone, message));
+          changed[from + at]! += await session.execute(statement.sql, bind(statement, task, this.zone, message));
       }
     }
     return changed;
@@ -80,13 +80,13 @@ export function sqlHandler(settings: SqlSettings, connections: Map<string, SqlCo
       // On SQLite, a plain query's transaction would keep writers out. On MySQL, any query may call a function that writes.
       const atomic = transaction && (reader.engine === "mysql" || statements.length > 0 || !select?.onlyReads);
       if (atomic) await reader.begin();
-      const changed = await source.run(reader, statements, task);
+      const changed = await source.execute(reader, statements, task);
       writer = await target?.open(task);
       await writer?.begin();
-      if (writer) await target?.run(writer, before, task);
+      if (writer) await target?.execute(writer, before, task);
       const publisher = publish === undefined ? undefined : new Publisher(outlet, task, publish);
       const selected = select ? await copy(select, task, reader, writer, publisher) : null;
-      if (writer) await target?.run(writer, after, task);
+      if (writer) await target?.execute(writer, after, task);
       // A query that takes rows away could not give them again, so they must not wait for a report that may be lost.
       if (select?.onlyReads) publisher?.finish();
       else await publisher?.send();

@@ -4,7 +4,7 @@ import { Page } from "./page";
 import type { Row, Value } from "./session";
 
 export type Request =
-  | { action: "run"; sql: string; values: Value[] }
+  | { action: "execute"; sql: string; values: Value[] }
   | { action: "open"; sql: string; values: Value[] }
   | { action: "read"; size: number }
   | { action: "close" };
@@ -34,7 +34,7 @@ const bound = (values: Value[]) =>
   });
 
 /** Returns how many rows it changed. The driver's `run` stops at a statement's first row, which may not be its end. */
-function run(sql: string, values: Value[]): number {
+function execute(sql: string, values: Value[]): number {
   const statement = prepare(sql);
   if (statement.reader && statement.readonly) for (const row of statement.iterate(bound(values))) void row;
   // Such as incremental_vacuum, which frees one page for each of its empty rows.
@@ -44,7 +44,7 @@ function run(sql: string, values: Value[]): number {
 }
 
 function carryOut(request: Request): unknown {
-  if (request.action === "run") return run(request.sql, request.values);
+  if (request.action === "execute") return execute(request.sql, request.values);
   if (request.action === "open") {
     const query = prepare(request.sql);
     rows = query.iterate(bound(request.values)) as Iterator<Row>;

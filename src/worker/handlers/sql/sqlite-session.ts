@@ -30,14 +30,14 @@ export function openSqlite(file: string, stop: AbortSignal): Session {
       if ("error" in answer) throw Object.assign(new Error(answer.error.message), { code: answer.error.code });
       return answer.result as T;
     });
-  const run = (sql: string, values: Value[] = []) => ask<number>({ action: "run", sql, values });
+  const execute = (sql: string, values: Value[] = []) => ask<number>({ action: "execute", sql, values });
 
   return {
     engine: "sqlite",
-    begin: async () => void (await run("BEGIN IMMEDIATE")),
-    commit: async () => void (await run("COMMIT")),
-    run,
-    insert: async (sql, values) => void (await run(sql, values)),
+    begin: async () => void (await execute("BEGIN IMMEDIATE")),
+    commit: async () => void (await execute("COMMIT")),
+    execute,
+    insert: async (sql, values) => void (await execute(sql, values)),
     async *pages(sql, values, size) {
       checkColumns(await ask<string[]>({ action: "open", sql, values }));
       for (let full = true; full;) {

@@ -1,7 +1,7 @@
 import { graphql } from "../api/graphql";
 import { useLive } from "../api/live";
 import { watch } from "../api/watches";
-import { useApp } from "../shell/scope";
+import { useApp } from "./scope";
 
 const NAMES = graphql(`
   query Names($app: String) {

@@ -1,6 +1,6 @@
 import { Trash2 } from "lucide-react";
 import { useLocation } from "wouter";
-import { useHref } from "../shell/scope";
+import { useHref } from "../state/scope";
 import { Action } from "./action";
 
 interface Props {

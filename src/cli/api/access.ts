@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
-import { isLoopback } from "../rules/input/hosts";
+import { isLoopback } from "../../rules/input/hosts";
 
 const LOCAL_URL = "http://127.0.0.1:4000";
 const LOCAL_KEY_FILE = ".tickgate/admin.key";

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { Command, Option } from "commander";
-import type { Gateway, GatewayOptions } from "../server/gateway";
-import { SETTINGS } from "../server/settings";
+import type { Gateway, GatewayOptions } from "../../server/gateway";
+import { SETTINGS } from "../../server/settings";
 
 const spell = (setting: string, separator: string) =>
   setting.replace(/[A-Z]/g, (letter) => separator + letter.toLowerCase());
@@ -37,7 +37,7 @@ async function serve(flags: Record<string, string>): Promise<void> {
   process.on("SIGTERM", () => stop()).on("SIGINT", () => stop());
   // Left alone, V8 lets garbage grow to four times the live heap before it collects.
   setFlagsFromString("--heap-growing-percent=100");
-  const { createGateway } = await import("../server/gateway.js");
+  const { createGateway } = await import("../../server/gateway.js");
   const gateway = await createGateway(givenSettings(flags));
   const stopped = new Promise<void>((resolve) => (stop = resolve));
   console.log(`Tickgate is serving ${gateway.url}

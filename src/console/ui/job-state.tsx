@@ -1,4 +1,4 @@
-import { State } from "../../ui/values";
+import { State } from "./values";
 
 export const MODES = ["MANUAL", "TIME", "DATA", "MESSAGE"] as const;
 

@@ -6,9 +6,9 @@ import { problemOf } from "../api/problem";
 import { Fields, ProblemNotice } from "../forms/fields";
 import { useSubmit } from "../forms/submit";
 import { inputOf, textsOf, type FieldSpec, type Texts } from "../forms/values";
-import { useMay } from "../shell/scope";
-import { closeDialog, Dialog } from "./dialog";
-import { toast } from "./toasts";
+import { useMay } from "../state/scope";
+import { closeDialog, Dialog } from "../ui/dialog";
+import { toast } from "../ui/toasts";
 
 interface Look {
   /** A key with a lesser role does not see it. */

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { Client } from "../../worker/client/client";
 import { hasCode, RequestError } from "../../worker/client/request-error";
-import { createExactClient } from "../client";
-import { type Access, type AccessFlags, accessFrom } from "../gateway-access";
-import { remark } from "../terminal";
+import { createExactClient } from "./client";
+import { type Access, type AccessFlags, accessFrom } from "./access";
+import { remark } from "../text/terminal";
 
 export interface Flags extends AccessFlags {
   app?: string;
@@ -54,8 +54,8 @@ export class Session {
         this.reached();
         return data;
       } catch (error) {
-        if (!this.until || !this.answered || !hasCode(error, "UNAVAILABLE")) throw explained(error, false);
-        await this.missed(error.message, this.until);
+        if (!this.until || !this.answered || !hasCode(error, "UNAVAILABLE")) throw withAdvice(error, false);
+        await this.pauseAfterOutage(error.message, this.until);
       }
     }
   }
@@ -63,7 +63,7 @@ export class Session {
   async mutate<Value>(mutation: string, variables: Variables): Promise<Value> {
     const data = await this.client
       .request<Record<string, Value>>(mutation, variables, { timeoutSeconds: MUTATION_SECONDS })
-      .catch((error: unknown) => Promise.reject(explained(error, true)));
+      .catch((error: unknown) => Promise.reject(withAdvice(error, true)));
     return Object.values(data)[0]!;
   }
 
@@ -88,7 +88,7 @@ export class Session {
   }
 
   /** Tells of an outage once, and pauses before the next try. */
-  async missed(cause: string, signal: AbortSignal): Promise<void> {
+  async pauseAfterOutage(cause: string, signal: AbortSignal): Promise<void> {
     if (!this.lost) remark(`Lost the gateway, and trying again: ${cause}`);
     this.lost = true;
     await setTimeout(RECONNECT_MS, undefined, { signal });
@@ -101,7 +101,7 @@ export class Session {
   }
 }
 
-function explained(error: unknown, changes: boolean): Error {
+function withAdvice(error: unknown, changes: boolean): Error {
   if (!hasCode(error, "UNAVAILABLE") || (error.sent && !changes)) return error as Error;
   const advice = error.sent
     ? "The change may have been made: look before you repeat it."

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { controlCommands } from "./usage/control";
-import { keysCommand } from "./usage/keys";
-import { lookCommands } from "./usage/look";
-import { startCommands } from "./usage/start";
+import { controlCommands } from "./control";
+import { keysCommand } from "./keys";
+import { lookCommands } from "./look";
+import { startCommands } from "./start";
 
 /** The commands that look at a gateway, or act on it. */
 export const remoteCommands = (): Command[] => [

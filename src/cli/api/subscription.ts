@@ -87,6 +87,6 @@ export async function subscribe<Event extends { cursor: string }>(
     signal.throwIfAborted();
     const error = asRequestError(failure);
     if (error.code !== "UNAVAILABLE") throw error;
-    await session.missed(error.message, signal);
+    await session.pauseAfterOutage(error.message, signal);
   }
 }

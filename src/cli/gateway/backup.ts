@@ -1,8 +1,8 @@
 import path from "node:path";
 import { Command } from "commander";
-import { IN_MEMORY, parseLocation } from "../database/location";
-import { badInput } from "../rules/input/refusal";
-import { readSettings } from "../server/settings";
+import { IN_MEMORY, parseLocation } from "../../database/location";
+import { badInput } from "../../rules/input/refusal";
+import { readSettings } from "../../server/settings";
 import { givenSettings, optionFor } from "./serve";
 
 async function backup(file: string, flags: Record<string, string>): Promise<void> {
@@ -10,7 +10,7 @@ async function backup(file: string, flags: Record<string, string>): Promise<void
   if (location.engine !== "sqlite")
     throw badInput("database", "is on a MySQL server. Back it up with mysqldump --single-transaction.");
   if (location.file === IN_MEMORY) throw badInput("database", "is in a gateway's memory, and has no file to copy.");
-  const { backUp } = await import("../database/sqlite/backup.js");
+  const { backUp } = await import("../../database/sqlite/backup.js");
   const target = path.resolve(file);
   backUp(location.file, target);
   console.log(`Backed up ${location.file} to ${target}`);

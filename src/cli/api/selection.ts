@@ -1,4 +1,4 @@
-import type { Settings } from "../rules/settings/setting";
+import type { Settings } from "../../rules/settings/setting";
 
 /** The GraphQL selection that reads these settings. `ofReference` is what to read of a thing that one of them names. */
 export function selectionOf(settings: Settings, ofReference = "name"): string {
