@@ -8,8 +8,8 @@ it("sends every event of a burst whose rows are over 32 MB together", async () =
   const large = "x".repeat(200_000);
   const ids: string[] = [];
   const after = await api.cursor();
-  for (let call = 0; call < 4; call++) {
-    ids.push(...(await api.enqueue("mail", Array(25).fill({ payload: large }))));
+  for (let call = 0; call < 5; call++) {
+    ids.push(...(await api.enqueue("mail", Array(20).fill({ payload: large }))));
     await api.report(await api.claim("mail", {}, "id"), { output: large });
   }
   const query = `subscription { taskUpdated(after: "${after}", filter: { states: [SUCCEEDED] }) { task { id } } }`;

@@ -1,6 +1,5 @@
 // Jest loads every module anew for each test file, which for a gateway takes longer than most files' tests. Here Node
 // loads them, so a worker does it once for src/ and node_modules/, and only what is under test/ starts afresh.
-// A file that needs `jest.mock` gets Jest's own way by beginning with the docblock `@jest-environment node`.
 const asyncHooks = require("node:async_hooks");
 const path = require("node:path");
 const { default: Runtime } = require("jest-runtime");
@@ -13,7 +12,7 @@ const sourceMaps = new Map();
 const holdsOneFile = (file) => file.startsWith(CIRCUS) || (file.startsWith(TESTS) && file.endsWith(".ts"));
 
 function refuseMock() {
-  throw new Error("A file that mocks a module must begin with the docblock @jest-environment node");
+  throw new Error("Call jest.mock in the test file itself, which then gets modules of its own");
 }
 
 /**

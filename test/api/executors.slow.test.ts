@@ -1,4 +1,3 @@
-/** @jest-environment node */
 import { createClient } from "graphql-ws";
 import WebSocket from "ws";
 import { tickgateSchema } from "../../src/graphql/schema";
