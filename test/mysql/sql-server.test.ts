@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { createDatabase, type TestDatabase } from "../support/database";
 import { serveFile } from "../support/file-commands";
 import { afterTest, startGateway, type TestGateway } from "../support/gateway";
@@ -84,4 +85,72 @@ it("logs the server's warnings, and fails at those that mean a changed value and
     { level: "INFO", message: "Rows changed by statement 1: 1" },
   ]);
   expect(await ids("target")).toEqual([]);
+});
+
+const warningsOf = (task: any) =>
+  task.logs.nodes.filter((line: any) => line.level === "WARN").map((line: any) => line.message);
+
+/** The URL of an account with these rights to the test's database, and no others. */
+async function account(rights: string): Promise<string> {
+  const url = new URL(database.url);
+  const user = `user_${randomUUID().slice(0, 8)}`;
+  for (const host of ["%", "localhost"]) {
+    await database.query(`CREATE USER '${user}'@'${host}' IDENTIFIED BY 'secret'`);
+    await database.query(`GRANT ${rights} ON ${url.pathname.slice(1)}.* TO '${user}'@'${host}'`);
+  }
+  afterTest(() => database.query(`DROP USER '${user}'@'%', '${user}'@'localhost'`));
+  return Object.assign(url, { username: user, password: "secret" }).href;
+}
+
+it("copies with ordinary rights, and finds a changed value behind thousands of harmless notes", async () => {
+  const columns = (type: string) => Array.from({ length: 32 }, (_, at) => `price${at} ${type}`);
+  await database.query(`CREATE TABLE fine (id INT, ${columns("DECIMAL(5, 3) DEFAULT 1.234")}, body TEXT)`);
+  await database.query(`CREATE TABLE coarse (id INT PRIMARY KEY, ${columns("DECIMAL(5, 1)")}, body VARCHAR(3))`);
+  const rows = Array.from({ length: 100 }, (_, at) => [at, at < 99 ? "ok" : "too long"]);
+  await database.query("INSERT INTO fine (id, body) VALUES ?", [rows]);
+  const lax = { ...into, table: "coarse", before: "SET sql_mode = ''" };
+  const tasks = await run(
+    {
+      plain: { select: "SELECT * FROM source WHERE id < 3", into },
+      hidden: { select: "SELECT * FROM fine ORDER BY id", into: lax },
+      noted: { select: "SELECT * FROM fine WHERE id < 99", into: lax },
+    },
+    { main: await account("SELECT"), other: await account("SELECT, INSERT, UPDATE") },
+  );
+  expect(tasks).toMatchObject({
+    plain: { output: { selected: 2 } },
+    hidden: failure("VALUE_CHANGED", "'body'"),
+    noted: { output: { selected: 99 } },
+  });
+  expect([warningsOf(tasks.plain), warningsOf(tasks.noted)]).toEqual([[], [expect.stringMatching(/^Note 1265/)]]);
+  expect([await ids("target"), (await ids("coarse")).length]).toEqual([[1, 2], 99]);
+});
+
+it("warns once of each column that rounds a value, and of no other", async () => {
+  const cases = [
+    ["INT", "19.99", "19.00"],
+    ["BIGINT", "1e-7", "1e18"],
+    ["DOUBLE", "1234567890123456789", "0.1"],
+    ["DOUBLE(7, 2)", "1.234", "1.230"],
+    ["FLOAT", "16777217", "19.99"],
+    ["DATETIME", "'2027-03-01 08:00:00.6'", "'2027-03-01 08:00:00.000'"],
+    ["TIME(2)", "'08:00:00.123'", "'08:00:00.120'"],
+  ];
+  await database.query(`CREATE TABLE narrow (${cases.map(([type], at) => `c${at} ${type}`)})`);
+  const copy = (which: number) => ({
+    select: `SELECT ${cases.map((one, at) => `${one[which]} AS c${at}`)} FROM source`,
+    into: { ...into, table: "narrow", key: [] },
+  });
+  const tasks = await run({ rounded: copy(1), exact: copy(2) });
+  expect(warningsOf(tasks.rounded).filter((line: string) => !line.startsWith("Note"))).toEqual(
+    cases.map((_, at) => expect.stringContaining(`MySQL rounds values in the column c${at},`)),
+  );
+  expect(tasks.exact.state).toBe("SUCCEEDED");
+  expect(warningsOf(tasks.exact)).toEqual([]);
+});
+
+it("gives the server the job's timeout as its limit on a statement", async () => {
+  const limit = "/*!50708 @@max_execution_time / 1000 */ /*M! @@max_statement_time */";
+  await run({ limit: { select: `SELECT ${limit} AS id`, into } }, { main: await account("SELECT") });
+  expect(await ids("target")).toEqual([600]);
 });

@@ -46,6 +46,10 @@ export class LeaseContext implements TaskContext {
     return { payload, messages, inputs: inputs ?? {} };
   }
 
+  static timeoutSeconds(context: TaskContext): number {
+    return (context as LeaseContext).#task.job.timeoutSeconds;
+  }
+
   static gatewayTime(context: TaskContext): number {
     return (context as LeaseContext).#channels.gatewayTime();
   }

@@ -27,7 +27,7 @@ export interface ClaimedLease {
     inputs: Record<string, unknown> | null;
     messages: Message[];
     run: { id: string; scheduledFor: string } | null;
-    job: { name: string; handler: string; batchSize: number; leaseSeconds: number };
+    job: { name: string; handler: string; batchSize: number; leaseSeconds: number; timeoutSeconds: number };
   };
 }
 
@@ -52,7 +52,7 @@ export const connectWorker = operation(
   `mutation Connect($input: WorkerInput!) { connectWorker(input: $input) { id } }`,
 );
 
-// The job's four fields come with each lease: a cache would still need its id and revision there, and a second call.
+// The job's five fields come with each lease: a cache would still need its id and revision there, and a second call.
 export const claimTasks = operation(
   `mutation Claim($workerId: ID!, $handlers: [String!], $limit: Int, $waitSeconds: Float, $claimKey: String) {
     claimTasks(workerId: $workerId, handlers: $handlers, limit: $limit, waitSeconds: $waitSeconds, claimKey: $claimKey) {
@@ -62,7 +62,7 @@ export const claimTasks = operation(
           id key payload dataTime dataEnd traceId step inputs
           messages { id key payload traceId }
           run { id scheduledFor }
-          job { name handler batchSize leaseSeconds }
+          job { name handler batchSize leaseSeconds timeoutSeconds }
         }
       }
     }

@@ -4,19 +4,6 @@ import { allRows, type Session, type Value } from "./session";
 /** Prepares a value for the column that it goes into. */
 export type Adapter = (value: Value) => Value;
 
-const isWhole = (value: Value) => !(value instanceof Uint8Array) && /^\d+$/.test(String(value));
-
-/** The server would store a number that comes as text by its characters in a BIT, and 0 as 2000 in a YEAR. */
-function mysqlAdapter(type: string): Adapter | undefined {
-  if (/^year/i.test(type)) return (value) => (typeof value === "bigint" ? Number(value) : value);
-  if (!/^bit/i.test(type)) return undefined;
-  return (value) => {
-    if (!isWhole(value)) return value;
-    const hex = BigInt(value as string).toString(16);
-    return Buffer.from(hex.length % 2 === 0 ? hex : `0${hex}`, "hex");
-  };
-}
-
 /** SQLite turns a decimal into a double in any column of a numeric type, and says nothing. */
 function sqliteAdapter(type: string, rounded: () => void): Adapter | undefined {
   const holdsIntegers = /INT/i.test(type) || !/REAL|FLOA|DOUB/i.test(type);
@@ -39,7 +26,14 @@ export async function readAdapters(
 ): Promise<Map<string, Adapter | undefined>> {
   if (session.engine === "mysql") {
     const columns = await allRows(session, `SHOW COLUMNS FROM ${quotedTable.join(".")}`);
-    return new Map(columns.map(({ Field, Type }) => [String(Field).toLowerCase(), mysqlAdapter(String(Type))]));
+    const { mysqlAdapter } = await import("./mysql-columns.js");
+    return new Map(
+      columns.map(({ Field, Type }) => {
+        const rounded = () =>
+          warn(`MySQL rounds values in the column ${String(Field)}, whose type is ${String(Type)}.`);
+        return [String(Field).toLowerCase(), mysqlAdapter(String(Type), rounded)];
+      }),
+    );
   }
   const columns = await allRows(
     session,

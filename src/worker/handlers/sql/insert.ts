@@ -41,6 +41,18 @@ export interface Table {
   name: string;
   key: string[];
   adapters: Map<string, Adapter | undefined>;
+  /** How many of one statement's warnings the server keeps. */
+  keptWarnings: number;
+}
+
+/** A server keeps as few as 64, and harmless ones could hide the rest. MySQL lets only an administrator ask for more. */
+async function keepWarnings(session: Session): Promise<number> {
+  if (session.engine !== "mysql") return Infinity;
+  await session.execute(`SET max_error_count = ${2 * STATEMENT_VALUES}`, []).catch((error: { code?: string }) => {
+    if (error.code !== "ER_SPECIFIC_ACCESS_DENIED_ERROR") throw error;
+  });
+  const [setting] = await allRows(session, "SELECT @@max_error_count AS kept");
+  return Number(setting?.kept);
 }
 
 export async function openTable(
@@ -50,13 +62,13 @@ export async function openTable(
   warn: (line: string) => void,
 ): Promise<Table> {
   await checkUniqueKey(session, name, key);
-  // By default the server keeps as few as 64 of a statement's warnings, and harmless ones could hide the rest.
-  if (session.engine === "mysql") await session.execute(`SET max_error_count = ${STATEMENT_VALUES}`, []);
-  return { session, name, key, adapters: await readAdapters(session, name.split(".").map(quoted), warn) };
+  const adapters = await readAdapters(session, name.split(".").map(quoted), warn);
+  return { session, name, key, adapters, keptWarnings: await keepWarnings(session) };
 }
 
 /** Writes rows to the columns of the same names. With a key, a row that is there already is brought up to date. */
-export async function insertRows({ session, name: table, key, adapters }: Table, rows: Row[]): Promise<void> {
+export async function insertRows(target: Table, rows: Row[]): Promise<void> {
+  const { session, name: table, key, adapters, keptWarnings } = target;
   const names = Object.keys(rows[0] ?? {});
   const missing = key.find((column) => !names.some((name) => name.toLowerCase() === column.toLowerCase()));
   if (missing !== undefined)
@@ -66,6 +78,8 @@ export async function insertRows({ session, name: table, key, adapters }: Table,
   const tuple = `(${columns.map(() => "?").join(", ")})`;
 
   const adapterOf = names.map((name) => adapters.get(name.toLowerCase()));
+  // There is room for a warning about each value, and about each column's VALUES().
+  const mostValues = Math.min(STATEMENT_VALUES, keptWarnings - names.length);
 
   let values: Value[] = [];
   let length = 0;
@@ -75,7 +89,7 @@ export async function insertRows({ session, name: table, key, adapters }: Table,
       values.push(adapterOf[column]?.(value) ?? value);
       if (typeof value === "string" || value instanceof Uint8Array) length += value.length;
     }
-    if (at < rows.length - 1 && values.length + names.length <= STATEMENT_VALUES && length < STATEMENT_LENGTH) continue;
+    if (at < rows.length - 1 && values.length + names.length <= mostValues && length < STATEMENT_LENGTH) continue;
     const tuples = Array<string>(values.length / names.length).fill(tuple);
     await session.insert(opening + tuples.join(", ") + onConflict(session.engine, key, columns), values);
     [values, length] = [[], 0];

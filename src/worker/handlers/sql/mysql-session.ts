@@ -1,11 +1,15 @@
 import { type Connection, createConnection } from "mysql2";
 import type { TaskContext } from "../../runtime/context";
+import { LeaseContext } from "../../runtime/lease-context";
 import { finalFailure, TaskFailure } from "../../runtime/task-failure";
 import { MysqlResult } from "./mysql-result";
 import { bound, typeCast } from "./mysql-values";
 import { CHANGED_VALUE, CUT_RESULT, type Warning, Warnings } from "./mysql-warnings";
 import { Page } from "./page";
 import { checkColumns, type MysqlAddress, type Session, untilAborted, type Value } from "./session";
+
+/** MySQL counts the milliseconds in 32 bits. */
+const LONGEST_LIMIT_SECONDS = 2 ** 32 / 1000;
 
 function connect(address: MysqlAddress): Connection {
   const { host, port, socketPath, user, password, database, tls, allowPublicKeyRetrieval } = address;
@@ -29,6 +33,18 @@ function interrupt(address: MysqlAddress, threadId: number): void {
   other.query("KILL ?", [threadId], () => other.destroy());
 }
 
+/**
+ * Makes the server end a statement that outlasts the task, since a killed worker cannot. A stricter limit stays.
+ * MySQL reads only the first comment, and MariaDB only the second.
+ */
+function timeLimit(timeoutSeconds: number): string {
+  const seconds = Math.ceil(timeoutSeconds);
+  if (seconds > LONGEST_LIMIT_SECONDS) return "";
+  const atMost = (name: string, limit: number) =>
+    `, ${name} = IF(@@${name} > 0 AND @@${name} < ${limit}, @@${name}, ${limit})`;
+  return `/*!50708 ${atMost("max_execution_time", seconds * 1000)} */ /*M! ${atMost("max_statement_time", seconds)} */`;
+}
+
 /** A procedure may give several sets of rows. With other columns, one is likely a trace that was left in. */
 function checkSets([first = [], ...others]: string[][]): void {
   checkColumns(first);
@@ -50,7 +66,8 @@ export async function openMysql(address: MysqlAddress, inUtc: boolean, task: Tas
   /** Only a status says how many warnings there are. After rows, the server has to be asked. */
   async function finish({ status }: MysqlResult, fatal: number[]): Promise<void> {
     reading = false;
-    if (status?.warningStatus !== 0) warnings.heed((await command("SHOW WARNINGS")) as Warning[], fatal);
+    if (status?.warningStatus === 0) return;
+    warnings.heed((await command("SHOW WARNINGS")) as Warning[], fatal, status?.warningStatus);
   }
 
   async function execute(sql: string, values: Value[], fatal: number[]): Promise<number> {
@@ -101,7 +118,9 @@ export async function openMysql(address: MysqlAddress, inUtc: boolean, task: Tas
     },
   };
   try {
-    await command(inUtc ? "SET time_zone = '+00:00'" : "DO 0");
+    await command(
+      `SET time_zone = ${inUtc ? "'+00:00'" : "@@time_zone"} ${timeLimit(LeaseContext.timeoutSeconds(task))}`,
+    );
   } catch (error) {
     connection.destroy();
     throw error;

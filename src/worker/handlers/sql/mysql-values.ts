@@ -24,7 +24,10 @@ function roundingTo(decimals: number): (value: Value) => number {
 }
 
 /** What turns the driver's value for a column into the one that the database shows, if they differ. */
-export function correctionFor({ columnType, decimals }: FieldPacket): ((value: Value) => Value) | undefined {
+export function correctionFor({
+  columnType,
+  decimals,
+}: Pick<FieldPacket, "columnType" | "decimals">): ((value: Value) => Value) | undefined {
   const isFloating = columnType === Types.FLOAT || columnType === Types.DOUBLE;
   if (isFloating && decimals <= MOST_FRACTION_DIGITS) return roundingTo(decimals);
   if (columnType === Types.FLOAT) return (value) => shortestFloat(value as number);

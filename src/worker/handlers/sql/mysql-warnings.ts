@@ -16,10 +16,12 @@ const DEPRECATED_VALUES = /^'VALUES function' is deprecated/;
 /** Logs the first warning of each kind, and fails the task at those that mean lost data. */
 export class Warnings {
   private readonly told = new Set<number>();
+  private toldOfHidden = false;
 
   constructor(private readonly log: (line: string) => void) {}
 
-  heed(warnings: Warning[], fatal: number[]): void {
+  /** `count` is how many there were, which can be more than the server keeps. */
+  heed(warnings: Warning[], fatal: number[], count = 0): void {
     for (const { Level, Code, Message } of warnings) {
       if (Level !== "Note" && fatal.includes(Code))
         throw new TaskFailure(`The server changed a value, with warning ${Code}: ${Message}`, {
@@ -29,5 +31,8 @@ export class Warnings {
       this.told.add(Code);
       this.log(`${Level} ${Code} from the server: ${Message}`);
     }
+    if (count <= warnings.length || this.toldOfHidden) return;
+    this.toldOfHidden = true;
+    this.log(`The server kept ${warnings.length} of a statement's ${count} warnings. Raise its max_error_count.`);
   }
 }
