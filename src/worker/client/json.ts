@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { types } from "node:util";
 
 /** A JSON number that a double cannot hold, such as 1234567890123456789 or 1e400, as it was written. */
 export class LongNumber {
@@ -61,13 +62,42 @@ export function withNumbersAsText<Data>(data: Data): Data {
 /** JSON.parse that gives text for each number that a double cannot hold. */
 export const parseJson = (json: string): unknown => withNumbersAsText(parseExact(json));
 
-/** JSON.stringify that writes a BigInt or a LongNumber as a number. */
-export function jsonText(data: unknown): string {
+/** Names a value that JSON would write as null, or without its contents. `value` has been through its `toJSON`. */
+function lostValue(holder: object, key: string, value: unknown): string | undefined {
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
+  if (value === null) return types.isDate(Reflect.get(holder, key)) ? "an invalid Date" : undefined;
+  // As a property, either is left out like a method.
+  if (typeof value === "function" || typeof value === "symbol")
+    return Array.isArray(holder) ? `a ${typeof value}` : undefined;
+  if (typeof value !== "object" || Array.isArray(value)) return undefined;
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind === "Object" || types.isBoxedPrimitive(value) || types.isTypedArray(value)) return undefined;
+  const hidesContents = /^(Map|Set|Error|Promise)$/.test(kind) || Object.keys(value).length === 0;
+  return hidesContents ? `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}` : undefined;
+}
+
+function refuse(loss: string): never {
+  throw new TypeError(`${loss}, which JSON cannot hold. Convert it first.`);
+}
+
+/**
+ * JSON.stringify that writes a BigInt or a LongNumber as a number. It throws at a value that would be changed, unless
+ * `onLoss` is there to hear of it, as "rows.0.mean is NaN".
+ */
+export function jsonText(data: unknown, onLoss: (loss: string) => void = refuse): string {
   let marks = 0;
-  const json = JSON.stringify(data, (_, value: unknown) => {
-    if (typeof value !== "bigint" && !(value instanceof LongNumber)) return value;
-    marks++;
-    return MARK + (typeof value === "bigint" ? String(value) : value.text);
+  const open: { key: string; value: object }[] = [];
+  const json = JSON.stringify(data, function (this: object, key, value: unknown) {
+    if (typeof value === "string") return value;
+    if (typeof value === "bigint" || value instanceof LongNumber) {
+      marks++;
+      return MARK + (typeof value === "bigint" ? String(value) : value.text);
+    }
+    while (open.length > 0 && open.at(-1)!.value !== this) open.pop();
+    const lost = lostValue(this, key, value);
+    if (lost) onLoss(`${[...open.map((outer) => outer.key), key].slice(1).join(".") || "it"} is ${lost}`);
+    if (typeof value === "object" && value !== null) open.push({ key, value });
+    return value;
   });
   return marks === 0 ? json : json.replace(MARKED, "$1");
 }

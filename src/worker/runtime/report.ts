@@ -14,16 +14,30 @@ export interface Report extends Encoded {
   faults?: number;
 }
 
+const NAMED_LOSSES = 5;
+
 const encoded = (lease: Lease, json: string): Report => ({ lease, json, bytes: Buffer.byteLength(json) });
 
-function toJson(value: unknown, code: string, what: string): string {
+function toJson(value: unknown, code: string, what: string, onLoss?: (loss: string) => void): string {
   try {
-    const json = jsonText(value) as string | undefined;
+    const json = jsonText(value, onLoss) as string | undefined;
     if (json === undefined) throw new TypeError(`it is of type ${typeof value}`);
     return json;
   } catch (error) {
     throw finalFailure(code, `${what} cannot be written as JSON: ${messageOf(error)}`);
   }
+}
+
+/** The work is done, and many a handler returns a driver's result by accident, so a lost value is only a warning. */
+function outputJson(output: unknown, warn: (line: string) => void): string {
+  const named: string[] = [];
+  let count = 0;
+  const json = toJson(output, "BAD_OUTPUT", "The output", (loss) => {
+    if (count++ < NAMED_LOSSES) named.push(loss);
+  });
+  if (count > named.length) named.push(`and ${count - named.length} more`);
+  if (count > 0) warn(`The output is stored without what JSON cannot hold: ${named.join(", ")}. Convert it first.`);
+  return json;
 }
 
 function tooLarge(bytes: number): TaskFailure {
@@ -45,12 +59,12 @@ export function addHandOver(lease: Lease, topic: string, payload: unknown, optio
 }
 
 /** Throws a final failure if the success cannot be sent: running the handler again would only repeat it. */
-export function successReport(lease: Lease, output: unknown): Report {
+export function successReport(lease: Lease, output: unknown, warn: (line: string) => void): Report {
   const { token, remarks, nextStep, handOvers, handOverBytes } = lease;
   // A handler that catches what `publish` throws must not succeed with some of its messages.
   if (handOverBytes > CALL_BYTES) throw tooLarge(handOverBytes);
   let json = `{"token":${JSON.stringify(token)},"outcome":"SUCCEEDED"`;
-  if (output !== undefined) json += `,"output":${toJson(output, "BAD_OUTPUT", "The output")}`;
+  if (output !== undefined) json += `,"output":${outputJson(output, warn)}`;
   if (remarks || nextStep !== undefined) json += `,${JSON.stringify({ ...remarks, nextStep }).slice(1, -1)}`;
   if (handOvers) json += `,"publish":[${handOvers.join(",")}]`;
   const report = encoded(lease, `${json}}`);

@@ -90,7 +90,7 @@ export class Runner {
       const handler = this.settings.handlers.get(claimed.task.job.handler);
       // An edit can give the job another handler between the claim and its reply.
       const output = handler ? await handler(context) : context.defer(0);
-      report = successReport(lease, output);
+      report = successReport(lease, output, (line) => context.log.warn(line));
     } catch (thrown) {
       const after = retryAfterOf(thrown);
       const retryAt = typeof after === "number" ? (await this.heartbeats.readGatewayTime()) + after * 1000 : after;
