@@ -85,3 +85,17 @@ it("asks which app is meant, and names one that is missing", async () => {
   await expect(exportApp(accessTo(gateway))).rejects.toThrow("Add --app, with one of other, shop.");
   await expect(exportApp(accessTo(gateway), "shops")).rejects.toThrow('There is no app "shops".');
 });
+
+it("keeps white space, and a job and a schedule named __proto__, through an export and a pruning apply", async () => {
+  const [gateway, other] = [await startGateway(), await startGateway()];
+  await gateway.createJob("__proto__", { payload: [" \n", "a\n\n"] });
+  await gateway.createSchedule("__proto__", { steps: [{ name: "__proto__", job: "__proto__" }] });
+  const exported = await exportApp(accessTo(gateway));
+  expect(await applyText(gateway, exported)).toBe(UNCHANGED);
+
+  await applyText(other, exported);
+  expect((await other.one("{ jobs { nodes { name payload } } }")).nodes).toEqual([
+    { name: "__proto__", payload: [" \n", "a\n\n"] },
+  ]);
+  expect(await exportApp(accessTo(other))).toBe(exported);
+});

@@ -64,6 +64,11 @@ describe("a payload in YAML", () => {
     ["token: &x7Yz", null, "reads it as an anchor"],
     ["token: #ff8800", null, "reads it as a comment"],
     ["token: +4915112345678", 4915112345678, "loses its \\+"],
+    ["token: 01.10", 1.1, "the number 1.1. "],
+    ["token: 00.5", 0.5, "the number 0.5. "],
+    ["token: -007", -7, "the number -7. "],
+    ["token: 0x1F", 31, "the number 31. "],
+    ["token: 12345e7", 123450000000, 'in quotes: "12345e7"'],
   ])("is used with a warning for %j", (line, token, cause) => {
     expect(payloadOf(line)).toEqual({ token });
     const { warnings } = readFile(
@@ -72,6 +77,11 @@ describe("a payload in YAML", () => {
       {},
     ).source;
     expect(warnings).toEqual([expect.stringMatching(`tickgate.yaml:5: jobs.a.payload.token: .*${cause}`)]);
+  });
+
+  it("gives no warning for a plain number, or for digits that stay text", () => {
+    const file = writeFile("app: shop\njobs:\n  a:\n    payload: [0, -0.5, 19.90, 1e6, 1.5e10, 007, '01.10']\n");
+    expect(readFile(file, "apply", {}).source.warnings).toEqual([]);
   });
 
   it.each([

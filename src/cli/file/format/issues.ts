@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { quote } from "../../../rules/input/refusal";
 import { keyOfField } from "./keys";
 import { type Fault, type Path, valueAt } from "./fault";
+import { realKey } from "./values";
 
 type Issue = z.core.$ZodIssue;
 
@@ -28,7 +29,7 @@ const isWrongKind = (issues: Issue[]) => issues.some(({ code, path }) => code ==
 /** Puts the schema's issues into words. */
 export function faultsOf(issues: Issue[], data: unknown, base: Path = []): Fault[] {
   return issues.flatMap((issue): Fault[] => {
-    const path = [...base, ...(issue.path as Path)];
+    const path = [...base, ...(issue.path as Path).map(realKey)];
     const { message } = issue;
     if (issue.code === "invalid_union")
       return faultsOf(issue.errors.find((form) => !isWrongKind(form)) ?? issue.errors[0] ?? [], data, path);

@@ -1,7 +1,10 @@
 // Valid YAML that says something other than its writer meant. Each function returns the cause and the fix, if any.
 import { type Document, isAlias, isMap, isScalar, isSeq, type Pair, type Scalar, type YAMLMap } from "yaml";
+import { readNumber } from "./numbers";
 
 const ESCAPED_OR_QUOTED = /\\.|"(?:[^"\\]|\\.)*"|'[^']*'/gs;
+/** A zero in front, as in 01.10, -007 and 0x1F, or a hash such as 12345e7. Digits alone are text, and 1e6 is meant. */
+const LIKE_A_CODE = /^(?!\d+$)[+-]?0[\dx]|^\d{2,}e\d+$|^\de\d{4,}$/i;
 
 /** Outside the user's own JSON, a stray key is refused as unknown. */
 export function misreadMapping({ items, flow }: YAMLMap, isData: boolean): string | undefined {
@@ -52,10 +55,11 @@ export function misreadAnchor({ anchor, type, source }: Scalar): string | undefi
 }
 
 /** In the user's own JSON, where null and a number are as valid as the text that was meant. */
-export function misreadData({ type, source = "", range }: Scalar, file: string): string | undefined {
+export function misreadData({ type, tag, value, source = "", range }: Scalar, file: string): string | undefined {
   if (type !== "PLAIN" || !range) return undefined;
   if (source === "" && /^[ \t]*#\w/.test(file.slice(range[1])))
     return "begins with #, so YAML reads it as a comment. Put it in quotes, or write null before the comment.";
   if (/^\+\d{7,}$/.test(source)) return `loses its +. Write it in quotes: "${source}", or remove the +.`;
-  return undefined;
+  if (typeof value !== "number" || tag !== undefined || !LIKE_A_CODE.test(source)) return undefined;
+  return `is read as the number ${String(readNumber(source))}. Write it in quotes: "${source}", or as a plain number.`;
 }

@@ -101,8 +101,22 @@ export function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.strictObject(shape, { error: ({ code }) => (code === "unrecognized_keys" ? keys.join(" ") : wanted) });
 }
 
+/** Zod skips the key __proto__, which is a name like any other here. So it passes through under this one. */
+const PROTO_STAND_IN = "__proto__\0";
+export const realKey = <Key>(key: Key) => (key === PROTO_STAND_IN ? "__proto__" : key);
+
+function renamed<T>(value: T, from: string, to: string): T {
+  if (typeof value !== "object" || value === null || !Object.hasOwn(value, from)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key === from ? to : key, item])) as T;
+}
+
 export const byName = <T extends z.ZodType>(item: T) =>
-  z.record(z.string(), item, { error: "must be a mapping, with each entry as name: value" });
+  z
+    .preprocess(
+      (value) => renamed(value, "__proto__", PROTO_STAND_IN),
+      z.record(z.string(), item, { error: "must be a mapping, with each entry as name: value" }),
+    )
+    .transform((entries) => renamed(entries, PROTO_STAND_IN, "__proto__"));
 
 export const list = <T extends z.ZodType>(item: T) => z.array(item, { error: "must be a list" });
 
