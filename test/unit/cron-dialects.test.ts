@@ -57,6 +57,8 @@ it("keeps the times of every stored expression, and lets it stay", () => {
 
 it.each([
   ["0 2 * * ? *", null, 'write "0 0 2 * * ? *" and set cronDialect to QUARTZ'],
+  ["cron(0 12 * * ? *)", null, 'Write "0 0 12 * * ? *" and set cronDialect to QUARTZ'],
+  ["cron(15 10 ? * 6L 2027)", "QUARTZ", 'Write "0 15 10 ? * 6L 2027" and set cronDialect to QUARTZ'],
   ["0/15 * ? * * *", null, "with minutes in AWS"],
   ["0 18 ? * MON-FRI *", null, "with minutes in AWS"],
   ["@daily; 0 8 1 * ? *", null, '"0 8 1 * ? *" is ambiguous'],

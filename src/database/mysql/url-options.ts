@@ -46,6 +46,7 @@ const TLS_OPTIONS: Record<string, Record<string, Level>> = {
   },
   sslaccept: { strict: "checkName", acceptinvalidcerts: "encrypt" },
   usessl: onOrOff("encrypt", "off"),
+  ssldisabled: onOrOff("off", "any"),
   requiressl: onOrOff("encrypt", "any"),
   verifyservercertificate: onOrOff("checkAuthority", "any"),
   sslverifycert: onOrOff("checkAuthority", "any"),
@@ -69,9 +70,16 @@ const TLS_JSON = z.strictObject({
   minVersion: z.enum(["TLSv1.2", "TLSv1.3"]).optional(),
 });
 
-/** Other clients' settings for what is fixed here: the pool, its timeouts, and text as UTF-8. */
-const IGNORED =
-  /^(charset|(character)?encoding|useunicode|(auto)?reconnect|pool(timeout)?|connectionlimit|(connect|socket)timeout|serverversion|parsetime)$/;
+/** Other clients' settings for what is fixed here, or for the workings of their own drivers. */
+const IGNORED = new RegExp(
+  `^(${[
+    "charset|(character)?encoding|charactersetresults|useunicode|(connection)?collation",
+    "pool(timeout|size|recycle|preping)?|connectionlimit|(auto)?reconnect|maxreconnects|failoverreadonly",
+    "(connect|socket|read|write)?timeout|tcpkeepalive|serverversion|maxallowedpacket|(use)?compress(ion)?",
+    "parsetime|zerodatetimebehavior|uselegacydatetimecode|usejdbccomplianttimezoneshift|tinyint1isbit",
+    "rewritebatchedstatements|(cache|useserver)prepstmts|prepstmtcache(size|sqllimit)|usecursorfetch|interpolateparams",
+  ].join("|")})$`,
+);
 
 /** Clients differ in letter case, hyphens and underscores. */
 const plain = (text: string) => text.toLowerCase().replace(/[-_]/g, "");
@@ -139,8 +147,9 @@ export function readUrlOptions(search: URLSearchParams, folder: string): UrlOpti
     else if (key === "allowpublickeyretrieval") {
       if (!/^(true|false)$/i.test(value)) throw refuse(name, "that must be true or false");
       options.allowPublicKeyRetrieval = plain(value) === "true";
-    } else if (/^(server)?timezone$/.test(key)) {
-      if (!/^(utc|z)$/i.test(value)) throw refuse(name, "that must be UTC or be left out");
+    } else if (/^((server|connection)?timezone|loc)$/.test(key)) {
+      // A named zone says that the tables hold local times, which a sql handler would then compare with UTC.
+      if (!/^((etc\/)?utc|gmt|z|local)$/i.test(value)) throw refuse(name, "that must be UTC or be left out");
     } else if (!IGNORED.test(key)) {
       throw refuse(
         name,

@@ -1,3 +1,4 @@
+import { quote } from "../input/refusal";
 import type { CronDialect } from "../states/enums";
 import { antJob } from "./dialects/antjob";
 import { Expression, type Dialect } from "./dialects/dialect";
@@ -33,5 +34,12 @@ export function parseExpressions(cron: string, dialect: CronDialect | null | und
 
 /** Refuses what still fires where it is stored, but is ambiguous or foreign to its dialect. */
 export function checkNewCron(cron: string, dialect: CronDialect | null | undefined): void {
-  for (const source of sourcesOf(cron)) dialectOf(dialect).checkNew?.(source);
+  for (const source of sourcesOf(cron)) {
+    const [, inAws] = /^cron\s*\((.*)\)$/is.exec(source) ?? [];
+    if (inAws !== undefined)
+      throw badCron(
+        `${quote(source)} is AWS's form. Write ${quote(`0 ${inAws.trim()}`)} and set cronDialect to QUARTZ.`,
+      );
+    dialectOf(dialect).checkNew?.(source);
+  }
 }

@@ -42,8 +42,9 @@ export const unnamed: Dialect = {
     if (!looksLikeAws(source)) return;
     throw badCron(
       `${quote(source)} is ambiguous: 6 fields begin with seconds here, but with minutes in AWS, whose form this has. ` +
-        `For AWS's meaning, write ${quote(`0 ${source}`)} and set cronDialect to QUARTZ. ` +
-        `For seconds first, set cronDialect to UNIX.`,
+        `For AWS's meaning, write ${quote(`0 ${source}`)} and set cronDialect to QUARTZ.` +
+        // With seconds first, the last field is a weekday, which a year cannot be.
+        (/\s\d{4}\S*$/.test(source) ? "" : " For seconds first, set cronDialect to UNIX."),
     );
   },
 };
