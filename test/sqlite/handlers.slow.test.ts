@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { importCrontab } from "../../src/cli/file/crontab/import";
 import { serveFile } from "../support/file-commands";
 import { afterTest, at, DAY, eventually, SECOND, START, startGateway, type TestGateway } from "../support/gateway";
@@ -259,12 +261,39 @@ describe("http", () => {
       ['text/plain;Charset="windows-1252"', "80", "€"],
       ["application/json; charset=gbk", "5b22b6a9b5a5225d", ["订单"]],
       ["application/json", "efbbbf5b315d", [1]],
+      ["application/json; charset=utf-16", "feff002200e90022", "é"],
+      ["application/json; charset=utf-16", "fffe2200e9002200", "é"],
+      ["text/plain; charset=UTF-16BE", "00e9", "é"],
       ["text/plain; charset=unheard-of", "c3a9", "é"],
       ["text/plain", "e8aea2".repeat(20_000), "订".repeat(10_922)],
     ] as const) {
       receiver.answer = (response) => response.writeHead(200, { "content-type": type }).end(Buffer.from(hex, "hex"));
       expect((await attempt("call")).output.body).toEqual(body);
     }
+  });
+
+  it("decompresses a reply, and warns of one that it cannot read, even for a job named __proto__", async () => {
+    const receiver = await startReceiver();
+    await serve({ ["__proto__"]: { http: receiver.url } });
+    const answered = async (encoding: string, bytes: Buffer) => {
+      const headers = { "content-type": "application/json", "content-encoding": encoding };
+      receiver.answer = (response) => response.writeHead(200, headers).end(bytes);
+      const { output, logs } = await attempt("__proto__");
+      return [output.body, ...logs.nodes.filter(({ level }: any) => level === "WARN").map((line: any) => line.message)];
+    };
+    const long = randomBytes(200_000).toString("hex");
+    for (const [encoding, compress] of Object.entries({
+      gzip: gzipSync,
+      deflate: deflateSync,
+      br: brotliCompressSync,
+    })) {
+      expect(await answered(encoding, compress('["é"]'))).toEqual([["é"]]);
+      expect(await answered(encoding, compress(long))).toEqual([long.slice(0, 32 * 1024)]);
+    }
+    expect(await answered("gzip", Buffer.alloc(0))).toEqual([""]);
+    for (const encoding of ["gzip", "zstd"])
+      expect(await answered(encoding, Buffer.from("[1]"))).toEqual([[1], expect.stringContaining("cannot be read")]);
+    expect(await answered("identity", Buffer.from([0xff]))).toEqual(["\uFFFD", expect.stringContaining("not text")]);
   });
 
   it("lets the status decide, and waits as long as Retry-After says", async () => {

@@ -1,10 +1,10 @@
 import http from "node:http";
 import https from "node:https";
-import { MIMEType } from "node:util";
 import type { Handler, TaskContext } from "../runtime/context";
 import { jsonText, parseJson } from "../client/json";
 import { LeaseContext } from "../runtime/lease-context";
 import { TaskFailure } from "../runtime/task-failure";
+import { readStart } from "./http-reply";
 import { readRetryAfter } from "./retry-after";
 import { startOf, taskDocument } from "./task-data";
 
@@ -17,8 +17,6 @@ export interface HttpSettings {
   success?: number[];
 }
 
-/** Even with every byte escaped, this much fits a task's output. */
-const REPLY_BYTES = 32 * 1024;
 /** The gateway takes 64 levels, and the output is one of them. */
 const REPLY_DEPTH = 63;
 const QUOTED_LENGTH = 500;
@@ -49,23 +47,6 @@ function headersOf(settings: HttpSettings, task: TaskContext, body: string | und
   };
 }
 
-/** The endpoint has done its work by now, so a charset that is missing or unknown is no error, and means UTF-8. */
-function decoderFor(contentType = "") {
-  try {
-    return new TextDecoder(new MIMEType(contentType).params.get("charset") ?? undefined);
-  } catch {
-    return new TextDecoder();
-  }
-}
-
-/** Reads a reply to its end, so that a slow endpoint finishes its work, and keeps the start of it. */
-async function readStart(reply: http.IncomingMessage): Promise<string> {
-  let kept = Buffer.alloc(0);
-  for await (const chunk of reply) if (kept.length < REPLY_BYTES) kept = Buffer.concat([kept, chunk as Buffer]);
-  // As a stream, a character that the limit cuts in two is left out.
-  return decoderFor(reply.headers["content-type"]).decode(kept.subarray(0, REPLY_BYTES), { stream: true });
-}
-
 const fits = (value: unknown, levels: number): boolean =>
   typeof value !== "object" ||
   value === null ||
@@ -94,7 +75,7 @@ export function httpHandler(settings: HttpSettings): Handler {
     const reply = await new Promise<http.IncomingMessage>((resolve, reject) => {
       protocol.request(url, options, resolve).on("error", reject).end(body);
     });
-    const text = await readStart(reply);
+    const text = await readStart(reply, task.log.warn);
     const status = reply.statusCode ?? 0;
     const answer = `${method} was answered with ${status} ${reply.statusMessage}`.trim();
     task.log(answer);
