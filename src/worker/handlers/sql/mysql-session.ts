@@ -40,9 +40,9 @@ function interrupt(address: MysqlAddress, threadId: number): void {
 function timeLimit(timeoutSeconds: number): string {
   const seconds = Math.ceil(timeoutSeconds);
   if (seconds > LONGEST_LIMIT_SECONDS) return "";
-  const atMost = (name: string, limit: number) =>
-    `, ${name} = IF(@@${name} > 0 AND @@${name} < ${limit}, @@${name}, ${limit})`;
-  return `/*!50708 ${atMost("max_execution_time", seconds * 1000)} */ /*M! ${atMost("max_statement_time", seconds)} */`;
+  const atMost = (name: string, limit: number) => `IF(@@${name} > 0 AND @@${name} < ${limit}, @@${name}, ${limit})`;
+  const inMysql = `max_execution_time = CAST(${atMost("max_execution_time", seconds * 1000)} AS UNSIGNED)`;
+  return `/*!50708 , ${inMysql} */ /*M! , max_statement_time = ${atMost("max_statement_time", seconds)} */`;
 }
 
 /** A procedure may give several sets of rows. With other columns, one is likely a trace that was left in. */
