@@ -10,7 +10,7 @@ const node = (...args: string[]) => promisify(execFile)(process.execPath, args, 
 test("importing the SDK loads nothing but its own files and Node's", async () => {
   const { stdout } = await node("-p", `require("tickgate/worker"), JSON.stringify(Object.keys(require.cache))`);
   const folders = new Set(JSON.parse(stdout).map((file: string) => path.relative(root, path.dirname(file))));
-  expect([...folders]).toEqual([path.join("dist", "worker")]);
+  expect([...folders].sort()).toEqual(["", "client", "runtime"].map((folder) => path.join("dist", "worker", folder)));
 });
 
 test("the SDK's names import from an ES module", async () => {
