@@ -53,14 +53,15 @@ function offerBuiltSqlite() {
   const { version } = JSON.parse(readFileSync(path.join(built, "package.json"), "utf8"));
   const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
   run("tar", ["-czf", path.join(scratch, name), "build/Release/better_sqlite3.node"], { cwd: built });
-  env.npm_config_better_sqlite3_local_prebuilds = scratch;
+  return { ...env, npm_config_better_sqlite3_local_prebuilds: scratch };
 }
 
 function install() {
-  offerBuiltSqlite();
   mkdirSync(project);
   writeFileSync(path.join(project, "package.json"), '{ "private": true }\n');
-  run("npm", ["install", "--engine-strict", "--no-audit", "--no-fund", "--prefer-offline", source()]);
+  run("npm", ["install", "--engine-strict", "--no-audit", "--no-fund", "--prefer-offline", source()], {
+    env: offerBuiltSqlite(),
+  });
 }
 
 function checkContents() {
