@@ -1,18 +1,19 @@
 import { build } from "../../database/session";
 import { AuditEntry, type Node } from "../../entities";
 import { slices, weight } from "../../rules/limits/budget";
-import { type Json, jsonText, parseJson } from "../../rules/values/json";
+import { SECRET_SETTINGS, TIME_SETTINGS } from "../../rules/settings/by-kind";
+import { jsonText, parseJson, type Json } from "../../rules/values/json";
 import { isoTime } from "../../rules/values/text";
-import { createdBy, type Origin } from "./caller";
 import type { Tx } from "../transaction/tx";
+import { createdBy, type Origin } from "./caller";
 
-/** These may hold the user's secrets, so an entry says only that they were set. */
-const HIDDEN = ["payload", "params", "metadata", "url"];
-const TIME_FIELD = /At$|^deadline$|^scheduledFor$/;
+const TIME_FIELD = /At$|^scheduledFor$/;
 
 function showField(field: string, value: unknown): unknown {
-  if (value != null && HIDDEN.includes(field)) return "(hidden)";
-  return typeof value === "number" && TIME_FIELD.test(field) ? isoTime(value) : value;
+  if (value != null && SECRET_SETTINGS.includes(field)) return "(hidden)";
+  return typeof value === "number" && (TIME_FIELD.test(field) || TIME_SETTINGS.includes(field))
+    ? isoTime(value)
+    : value;
 }
 
 export function auditEntry(

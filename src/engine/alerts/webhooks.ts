@@ -2,16 +2,17 @@ import { randomBytes } from "node:crypto";
 import { In } from "typeorm";
 import { build } from "../../database/session";
 import { Webhook, WebhookCall, type App } from "../../entities";
-import { checkItems, checkName, checkText } from "../../rules/input/checks";
+import { checkName, checkText } from "../../rules/input/checks";
 import { badInput, quote } from "../../rules/input/refusal";
-import { distinct } from "../../rules/values/lists";
+import { applySettings, type InputOf } from "../../rules/settings/setting";
+import { Types } from "../../rules/settings/types";
+import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
 import { audit } from "../access/audit";
 import type { Caller } from "../access/caller";
 import { lockOwned } from "../access/lookup";
-import { applyInput, asGiven, type Input } from "../definitions/input";
 import type { Tx } from "../transaction/tx";
 
-export type WebhookSettings = Input<Webhook, "url" | "enabled" | "alerts" | "runStates" | "schedules">;
+export type WebhookSettings = InputOf<typeof WEBHOOK_SETTINGS>;
 
 /** An entry of the list is a host, which allows any port, or a host and a port. */
 export function checkWebhookUrl(hosts: readonly string[], text: string): string {
@@ -31,17 +32,9 @@ export function checkWebhookUrl(hosts: readonly string[], text: string): string 
 }
 
 export function applyWebhookSettings(webhook: Webhook, input: WebhookSettings, hosts: readonly string[]): Webhook {
-  const once = <T>(_field: string, values: T[]) => distinct(values);
-  const checks = {
-    url: (_field: string, url: string) => checkWebhookUrl(hosts, url),
-    enabled: asGiven,
-    alerts: once,
-    runStates: once,
-    schedules: (field: string, names: string[]) =>
-      distinct(checkItems(field, names).map((name) => checkName(field, name))),
-  };
-  if (applyInput(webhook, input, checks, new Webhook()).url === "")
-    throw badInput("url", "a webhook needs one. Give the receiver's URL.");
+  const url = { ...WEBHOOK_SETTINGS.url, type: Types.textWith((_field, text) => checkWebhookUrl(hosts, text)) };
+  applySettings({ ...WEBHOOK_SETTINGS, url }, webhook, input);
+  if (webhook.url === "") throw badInput("url", "a webhook needs one. Give the receiver's URL.");
   return webhook;
 }
 

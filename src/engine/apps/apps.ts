@@ -1,19 +1,21 @@
 import { appIdsByName } from "../../database/queries/definitions";
 import { build } from "../../database/session";
 import { App } from "../../entities";
-import { checkLabel, checkName } from "../../rules/input/checks";
+import { checkName } from "../../rules/input/checks";
 import { quote, Refusal } from "../../rules/input/refusal";
+import { APP_SETTINGS } from "../../rules/settings/app";
+import { applySettings, type InputOf } from "../../rules/settings/setting";
 import { audit } from "../access/audit";
 import { coversName, createdBy, updatedBy, type Caller } from "../access/caller";
 import { lockApp } from "../access/lookup";
-import { applyInput, DEFINITION_CHECKS, type Input } from "../definitions/input";
 import type { Tx } from "../transaction/tx";
 
-const CHECKS = { ...DEFINITION_CHECKS, category: checkLabel, owner: checkLabel };
+export type AppSettings = InputOf<typeof APP_SETTINGS>;
 
-export type AppSettings = Input<App, keyof typeof CHECKS>;
-
-export const applyAppSettings = (app: App, input: AppSettings): App => applyInput(app, input, CHECKS, new App());
+export function applyAppSettings(app: App, input: AppSettings): App {
+  applySettings(APP_SETTINGS, app, input);
+  return app;
+}
 
 export async function addApp(tx: Tx, caller: Caller, name: string, input: AppSettings): Promise<App> {
   const app = build(App, { name: checkName("name", name), ...createdBy(tx, caller), ...updatedBy(tx, caller) });

@@ -1,10 +1,10 @@
 import type { Job } from "../../entities";
 import { checkOrder } from "../../rules/input/checks";
+import { isTimed } from "../../rules/settings/job";
 import { SECOND } from "../../rules/time/durations";
-import { currentSlot, planSlots, timetableOf } from "../../rules/timetables/slots";
 import { alignDown } from "../../rules/time/zone";
+import { currentSlot, planSlots, timetableOf } from "../../rules/timetables/slots";
 import type { Tx } from "../transaction/tx";
-import { isTimed } from "./settings";
 
 /** The present, as the job's slots and windows see it. */
 export const dataNow = (job: Job, now: number): number => now - job.offsetSeconds * SECOND;

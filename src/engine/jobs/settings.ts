@@ -4,16 +4,10 @@ import { checkCron, type StoredCron } from "../../rules/cron";
 import { checkName, checkOrder } from "../../rules/input/checks";
 import { badInput } from "../../rules/input/refusal";
 import { isTimed, JOB_SETTINGS, jobDefaults } from "../../rules/settings/job";
-import { checksOf, clearedOf, type InputOf } from "../../rules/settings/setting";
+import { applySettings, type InputOf } from "../../rules/settings/setting";
 import type { JobMode } from "../../rules/states/enums";
-import { applyInput } from "../definitions/input";
-
-export { isTimed };
 
 export type JobSettings = InputOf<typeof JOB_SETTINGS>;
-
-const CHECKS = checksOf(JOB_SETTINGS);
-const CLEARED = clearedOf(JOB_SETTINGS);
 
 export const jobWithDefaults = (name: string, mode: JobMode): Job =>
   build(Job, { ...jobDefaults(name, mode), name: checkName("name", name), mode });
@@ -33,7 +27,7 @@ export function applyJobSettings(job: Job, input: JobSettings, stored: StoredCro
   const { mode } = job;
   if (input.mode != null && input.mode !== mode)
     throw badInput("mode", `is fixed once the job exists, and this one is ${mode}. Create another job.`);
-  applyInput(job, input, CHECKS, { ...CLEARED, mode, handler: job.name, startsAt: job.startsAt });
+  applySettings(JOB_SETTINGS, job, input, { mode, handler: job.name, startsAt: job.startsAt });
 
   const misfit = (field: string, modes: string) =>
     badInput(field, `is for ${modes} jobs, and this one is ${mode}. Remove it, or choose that mode.`);
@@ -42,10 +36,10 @@ export function applyJobSettings(job: Job, input: JobSettings, stored: StoredCro
     throw badInput("topic", "a MESSAGE job needs one. Name the topic that it consumes.");
   }
   if (input.topic != null) checkName("topic", input.topic);
-  if (job.misfire !== CLEARED.misfire && mode !== "TIME") throw misfit("misfire", "TIME");
+  if (job.misfire !== JOB_SETTINGS.misfire.default && mode !== "TIME") throw misfit("misfire", "TIME");
   if (isTimed(job)) return checkTiming(job, stored);
   const stray = (["cron", "stepSeconds", "offsetSeconds", "startsAt", "endsAt"] as const).find(
-    (field) => job[field] !== CLEARED[field],
+    (field) => job[field] !== (JOB_SETTINGS[field].default ?? null),
   );
   if (stray) throw misfit(stray, "TIME and DATA");
 }

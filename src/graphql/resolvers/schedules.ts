@@ -21,12 +21,12 @@ import { runningOfSchedule, webhooksOfApp } from "../../database/queries/relatio
 import { takeTurn, turnIsOver } from "../../database/turn";
 import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/commands/definitions/schedules";
 import { upcomingSlots } from "../../engine/schedules/cursor";
-import { tidyCategory } from "../../engine/schedules/settings";
 import { App, Job, Run, Schedule, Webhook } from "../../entities";
 import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
 import { checkNewCron, describeCron, parseCron } from "../../rules/cron";
 import { checkCount } from "../../rules/input/checks";
 import { parseId } from "../../rules/input/ids";
+import { tidyCategory } from "../../rules/settings/schedule";
 import { CronDialect, Role, RunState } from "../../rules/states/enums";
 import type { StepDefinition } from "../../rules/steps/routing";
 import { checkTimezone } from "../../rules/time/zone";

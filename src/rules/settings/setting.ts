@@ -59,18 +59,25 @@ export const isNullable = (one: Setting): boolean => !one.required && (one.defau
 
 export const withColumns = (settings: Settings) => Object.entries(settings).filter(([, one]) => one.column !== false);
 
-const eachStored = (settings: Settings, pick: (one: Setting) => unknown) =>
-  Object.fromEntries(withColumns(settings).map(([field, one]) => [field, pick(one)]));
-
 export const defaultsOf = <S extends Settings>(settings: S, timed = false) =>
-  eachStored(settings, (one) => (timed ? one.timedDefault : null) ?? one.default ?? null) as Stored<S>;
+  Object.fromEntries(
+    withColumns(settings).map(([field, one]) => [field, (timed ? one.timedDefault : null) ?? one.default ?? null]),
+  ) as Stored<S>;
 
-/** What a null in an input turns each setting into. */
-export const clearedOf = <S extends Settings>(settings: S) =>
-  eachStored(settings, (one) => (isNullable(one) ? null : one.default)) as Stored<S>;
-
-export const checksOf = <S extends Settings>(settings: S) =>
-  eachStored(settings, (one) => one.type.check) as { [F in keyof Stored<S>]: S[F]["type"]["check"] };
+/** Checks an input and lays it over its target. `cleared` has what null becomes, where the declaration cannot say. */
+export function applySettings<S extends Settings>(
+  settings: S,
+  target: Stored<S>,
+  input: InputOf<S>,
+  cleared: Record<string, unknown> = {},
+): void {
+  for (const [field, one] of withColumns(settings)) {
+    const value: unknown = input[field];
+    if (value === undefined) continue;
+    const ofNull = cleared[field] ?? (isNullable(one) ? null : one.default);
+    Object.assign(target, { [field]: value === null ? ofNull : one.type.check(field, value) });
+  }
+}
 
 /** Only a low ceiling is worth telling. A high one is there to stop overflows. */
 export const hasLowCeiling = ({ most }: Bounds): boolean => most < 1000;

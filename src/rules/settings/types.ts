@@ -16,7 +16,7 @@ import { checkJson, type Json } from "../values/json";
 import { distinct } from "../values/lists";
 import type { InputOf, PlainKind, Settings, ValueType } from "./setting";
 
-export const asGiven = <T>(_field: string, value: T): T => value;
+const asGiven = <T>(_field: string, value: T): T => value;
 
 function checkData(field: string, value: NonNullable<Json>) {
   checkJson(field, value);
