@@ -1,15 +1,22 @@
 import "reflect-metadata";
-import { lexicographicSortSchema, printSchema, type GraphQLSchema } from "graphql";
-import { buildSchemaSync, type PubSub } from "type-graphql";
-import { withLeanResolvers } from "./lean-resolvers";
+import {
+  assertInterfaceType,
+  assertObjectType,
+  lexicographicSortSchema,
+  printSchema,
+  type GraphQLSchema,
+} from "graphql";
+import { buildSchemaSync, type ClassType, type PubSub } from "type-graphql";
+import type { Attempt } from "../entities";
+import type { Context } from "./context/context";
 import { withCountedLists } from "./limits/lists";
 import { ApplyResolver } from "./resolvers/apply";
 import { AppResolver } from "./resolvers/apps";
 import { checkRole } from "./resolvers/auth";
-import { LARGE_FIELD_RESOLVERS } from "./resolvers/large-fields";
+import { errorOf, LARGE_FIELD_RESOLVERS } from "./resolvers/large-fields";
 import { NodeResolver } from "./resolvers/node";
 import { ScheduleResolver, ScheduleRootResolver, StepResolver } from "./resolvers/schedules";
-import { DataWindowResolver, JobWindowsResolver } from "./resolvers/windows";
+import * as windows from "./resolvers/windows";
 import { WorkerResolver } from "./resolvers/workers";
 import {
   ChangeEventResolver,
@@ -26,40 +33,59 @@ import * as runs from "./resolvers/runs";
 import * as tasks from "./resolvers/tasks";
 import * as topics from "./resolvers/topics";
 
+const RESOLVERS = [
+  NodeResolver,
+  AppResolver,
+  ApplyResolver,
+  WorkerResolver,
+  ScheduleRootResolver,
+  ScheduleResolver,
+  StepResolver,
+  SubscriptionResolver,
+  TaskEventResolver,
+  RunEventResolver,
+  LogEventResolver,
+  ChangeEventResolver,
+  TopicEventResolver,
+  ...LARGE_FIELD_RESOLVERS,
+  ...[access, alerts, jobs, runs, tasks, topics, windows].flatMap((file) => Object.values<ClassType>(file)),
+] as const;
+
+/** Sets on the built schema what TypeGraphQL has no option for. */
+function adjust(schema: GraphQLSchema): GraphQLSchema {
+  const resolveBy = <T>(type: string, name: string, resolve: (root: T, context: Context) => unknown) => {
+    const field = assertObjectType(schema.getType(type)).getFields()[name];
+    if (field) field.resolve = (root: T, _args, context: Context) => resolve(root, context);
+  };
+  // A claim resolves these for every task, and TypeGraphQL's sorting of their parameters would slow a drain by some 5%.
+  const resolver = new tasks.TaskResolver();
+  for (const name of ["payload", "inputs", "messages", "run", "job"] as const)
+    resolveBy("Task", name, resolver[name].bind(resolver));
+  // TypeGraphQL prefers the entity's getter to any field resolver, and the getter cannot read a long value.
+  resolveBy("Attempt", "error", (attempt: Attempt, { loaders }) => errorOf(attempt, loaders));
+  // It also makes the interface's own resolveType return a promise, which compiled code cannot wait for.
+  assertInterfaceType(schema.getType("Node")).resolveType = (node: object) => node.constructor.name;
+  return schema;
+}
+
+function build(): GraphQLSchema {
+  // The default container searches a list for every field that is resolved.
+  const instances = new Map<ClassType, object>(RESOLVERS.map((resolver) => [resolver, new resolver()]));
+  const built = buildSchemaSync({
+    resolvers: RESOLVERS,
+    container: { get: (resolver: ClassType) => instances.get(resolver) },
+    authChecker: checkRole,
+    validate: false,
+    skipCheck: true,
+    // TypeGraphQL insists on one, though every subscription here has its own source: the event log.
+    pubSub: {} as PubSub,
+  });
+  return withCountedLists(adjust(built));
+}
+
 let schema: GraphQLSchema | undefined;
 
 /** Resolvers keep no state, so one schema serves every gateway in a process. */
-export function tickgateSchema(): GraphQLSchema {
-  const build = () =>
-    buildSchemaSync({
-      resolvers: [
-        NodeResolver,
-        AppResolver,
-        ApplyResolver,
-        WorkerResolver,
-        ScheduleRootResolver,
-        ScheduleResolver,
-        StepResolver,
-        JobWindowsResolver,
-        DataWindowResolver,
-        SubscriptionResolver,
-        TaskEventResolver,
-        RunEventResolver,
-        LogEventResolver,
-        ChangeEventResolver,
-        TopicEventResolver,
-        ...LARGE_FIELD_RESOLVERS,
-        ...[access, alerts, jobs, runs, tasks, topics].flatMap((resolvers) =>
-          Object.values<new () => object>(resolvers),
-        ),
-      ],
-      authChecker: checkRole,
-      validate: false,
-      skipCheck: true,
-      // TypeGraphQL insists on one, though every subscription here has its own source: the event log.
-      pubSub: {} as PubSub,
-    });
-  return (schema ??= withCountedLists(withLeanResolvers(build)));
-}
+export const tickgateSchema = (): GraphQLSchema => (schema ??= build());
 
 export const schemaText = (): string => `${printSchema(lexicographicSortSchema(tickgateSchema()))}\n`;

@@ -13,11 +13,6 @@ function livingOrDeleted(rows: Definition[]): number[] {
   return idsOf(living.length > 0 ? living : rows);
 }
 
-/** Deleted ones too. */
-export async function allIds({ reader }: Context, entity: EntityClass<App | Job>, where = {}): Promise<number[]> {
-  return idsOf(await reader.find(entity, { select: { id: true }, where }));
-}
-
 /** The apps that a list may show: those that the key covers, narrowed by a name. Null: every app. */
 export async function appsInScope({ reader, caller }: Context, name: Name): Promise<number[] | null> {
   if (name == null) return caller.key.appIds;
@@ -33,7 +28,7 @@ export async function namedInApps(
   name: string,
 ): Promise<number[]> {
   // The index of names begins with the app, so the apps are always named.
-  const where = { appId: In(appIds ?? (await allIds(context, App))), name };
+  const where = { appId: In(appIds ?? (await context.reader.findIds(App, {}))), name };
   const rows = await context.reader.find(entity, { select: { id: true, appId: true, tombstone: true }, where });
   return [...groupBy(rows, (row) => row.appId).values()].flatMap(livingOrDeleted);
 }
@@ -45,5 +40,5 @@ export async function jobsInScope(
 ): Promise<number[] | null> {
   const appIds = await appsInScope(context, app);
   if (job != null) return namedInApps(context, Job, appIds, job);
-  return appIds && allIds(context, Job, { appId: In(appIds) });
+  return appIds && context.reader.findIds(Job, { appId: In(appIds) });
 }

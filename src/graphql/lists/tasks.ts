@@ -15,7 +15,7 @@ import type { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filter
 import type { Page, PageArgs } from "../paging/connection";
 import { decodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
-import { allIds, appsInScope, jobsInScope } from "./scope";
+import { appsInScope, jobsInScope } from "./scope";
 
 const statesOf = (states: TaskState[] | null | undefined) => distinct(states ?? Object.values(TaskState));
 const countIn = (tally: Tally, states: TaskState[]) => states.reduce((sum, state) => sum + tally[COUNT_OF[state]], 0);
@@ -48,7 +48,7 @@ export async function filteredTasks(context: Context, page: PageArgs, filter: Ta
   // The jobs' tallies say where there are tasks to look for, and how many.
   const states = statesOf(filter.states);
   const readAll = async () => [
-    ...(await readTallies(context.reader, "JOB", jobIds ?? (await allIds(context, Job)))).values(),
+    ...(await readTallies(context.reader, "JOB", jobIds ?? (await context.reader.findIds(Job, {})))).values(),
   ];
   const tallies = jobIds === null && filter.states == null ? null : await readAll();
   const groups = tallies?.flatMap((tally) =>

@@ -22,7 +22,7 @@ export function pageSize({ first, last }: TwoWayPageArgs): number {
   return last == null ? checkCount("first", first ?? DEFAULT_PAGE_SIZE) : checkCount("last", last);
 }
 
-@ObjectType(about("Where a page lies in its list."))
+@ObjectType({ simpleResolvers: true, description: "Where a page lies in its list." })
 class PageInfo {
   @Field(() => Boolean) hasNextPage!: boolean;
   @Field(() => Boolean) hasPreviousPage!: boolean;
@@ -75,12 +75,13 @@ export function connectionOf(type: ClassType): ClassType {
   const known = connections.get(type);
   if (known) return known;
 
-  @ObjectType(`${type.name}Edge`)
+  @ObjectType(`${type.name}Edge`, { simpleResolvers: true })
   class Edge {
     @Field(() => String) cursor!: string;
     @Field(() => type) node!: unknown;
   }
 
+  // Not simple: its properties are promises, which compiled code awaits only if a resolver returns them.
   @ObjectType(`${type.name}Connection`)
   class Connection {
     @Field(() => [Edge]) edges!: Edge[];

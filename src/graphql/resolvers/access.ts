@@ -13,9 +13,9 @@ import { AuditFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { NewApiKey } from "./results";
-import { IdArg } from "./args";
+import { IdArg, InputArg } from "./args";
 import { KEY_ACTIONS } from "./node";
+import { NewApiKey } from "./results";
 
 const [ApiKeyConnection, AuditEntryConnection] = [connectionOf(ApiKey), connectionOf(AuditEntry)];
 
@@ -35,7 +35,7 @@ export class KeyResolver {
 
   @Authorized(Role.ADMIN)
   @Mutation(() => NewApiKey, about("Makes a key, and shows its secret once."))
-  createApiKey(@Arg("input", () => ApiKeyInput) input: ApiKeyInput, @Ctx() { store, caller }: Context) {
+  createApiKey(@InputArg("input", () => ApiKeyInput) input: ApiKeyInput, @Ctx() { store, caller }: Context) {
     return createApiKey(store, caller, input);
   }
 

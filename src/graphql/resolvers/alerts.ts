@@ -11,9 +11,9 @@ import { AlertFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { NewWebhook } from "./results";
-import { AppArg, IdArg, NameArg } from "./args";
+import { AppArg, IdArg, InputArg, NameArg } from "./args";
 import { findNode } from "./node";
+import { NewWebhook } from "./results";
 
 const AlertConnection = connectionOf(Alert);
 
@@ -50,7 +50,7 @@ export class WebhookResolver {
   createWebhook(
     @AppArg() app: string,
     @NameArg() name: string,
-    @Arg("input", () => WebhookInput) input: WebhookInput,
+    @InputArg("input", () => WebhookInput) input: WebhookInput,
     @Ctx() { store, engine, caller }: Context,
   ) {
     return createWebhook(store, caller, engine.settings.webhookHosts, app, name, input);
@@ -60,7 +60,7 @@ export class WebhookResolver {
   @Mutation(() => Webhook, about("Requests that wait go to the new URL."))
   updateWebhook(
     @IdArg() id: string,
-    @Arg("input", () => WebhookInput) input: WebhookInput,
+    @InputArg("input", () => WebhookInput) input: WebhookInput,
     @Ctx() { store, engine, caller }: Context,
   ) {
     return updateWebhook(store, caller, engine.settings.webhookHosts, parseId("webhook", id), input);

@@ -1,12 +1,13 @@
 import { Arg, Authorized, Ctx, Field, InputType, Mutation, ObjectType, registerEnumType, Resolver } from "type-graphql";
-import { applyDefinitions, type Applied, type Definitions } from "../../engine/commands/definitions/apply";
 import type { DefinitionKind } from "../../engine/apply/changes";
+import { applyDefinitions, type Applied, type Definitions } from "../../engine/commands/definitions/apply";
 import { about, JsonValue, nullable } from "../../entities/fields";
 import { Change, Role } from "../../rules/states/enums";
 import type { Json } from "../../rules/values/json";
 import type { Context } from "../context/context";
 import { ScheduleInput, WebhookInput } from "../inputs/definitions";
 import { JobDeclaration } from "../inputs/work";
+import { InputArg } from "./args";
 
 const KINDS: { [Kind in DefinitionKind]: Kind } = { APP: "APP", JOB: "JOB", SCHEDULE: "SCHEDULE", WEBHOOK: "WEBHOOK" };
 registerEnumType(KINDS, { name: "DefinitionKind", description: "What applyDefinitions creates, edits or deletes." });
@@ -30,20 +31,20 @@ class DefinitionsInput implements Definitions {
   @Field(() => [WebhookDeclaration], nullable()) webhooks?: WebhookDeclaration[] | null;
 }
 
-@ObjectType(about("A setting that changes."))
+@ObjectType({ simpleResolvers: true, description: "A setting that changes." })
 class FieldChange {
   @Field(() => String, about("As its input type names it.")) field!: string;
   @Field(() => JsonValue, nullable("For a new definition, the default.")) before!: Json;
   @Field(() => JsonValue, nullable()) after!: Json;
 }
 
-@ObjectType(about("An app, job, schedule or webhook, by name."))
+@ObjectType({ simpleResolvers: true, description: "An app, job, schedule or webhook, by name." })
 class DefinitionName {
   @Field(() => KINDS) kind!: DefinitionKind;
   @Field(() => String) name!: string;
 }
 
-@ObjectType(about("What became of one definition."))
+@ObjectType({ simpleResolvers: true, description: "What became of one definition." })
 class DefinitionChange extends DefinitionName {
   @Field(() => Change) change!: Change;
   @Field(() => [FieldChange]) fields!: FieldChange[];
@@ -51,7 +52,7 @@ class DefinitionChange extends DefinitionName {
   secret?: string;
 }
 
-@ObjectType(about("What applyDefinitions did, or in a dry run would do."))
+@ObjectType({ simpleResolvers: true, description: "What applyDefinitions did, or in a dry run would do." })
 class ApplyResult implements Applied {
   @Field(() => [DefinitionChange], about("Empty when all was as declared.")) changes!: DefinitionChange[];
   @Field(() => [DefinitionName], about("What the app keeps besides, and prune would delete."))
@@ -64,7 +65,7 @@ export class ApplyResolver {
   @Mutation(() => ApplyResult, about("Makes an app's jobs, schedules and webhooks as declared: all of them, or none."))
   applyDefinitions(
     @Arg("app", () => String, about("The app's name. It is created if missing.")) app: string,
-    @Arg("input", () => DefinitionsInput) input: DefinitionsInput,
+    @InputArg("input", () => DefinitionsInput) input: DefinitionsInput,
     @Arg("prune", () => Boolean, nullable("Delete those that are not declared.")) prune: boolean | null,
     @Arg("dryRun", () => Boolean, nullable("Check everything, and save nothing.")) dryRun: boolean | null,
     @Ctx() { store, engine, caller }: Context,

@@ -24,8 +24,8 @@ import type { Context } from "../context/context";
 import { AppInput } from "../inputs/definitions";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
+import { IdArg, InputArg, LookupArg, NameArg, RevisionArg } from "./args";
 import { Category } from "./results";
-import { IdArg, LookupArg, NameArg, RevisionArg } from "./args";
 
 const AppConnection = connectionOf(App);
 const JobConnection = connectionOf(Job);
@@ -51,7 +51,7 @@ export class AppResolver {
   @Mutation(() => App, about("Makes an app. A connecting worker can do so too."))
   createApp(
     @NameArg() name: string,
-    @Arg("input", () => AppInput, nullable()) input: AppInput | null,
+    @InputArg("input", () => AppInput, nullable()) input: AppInput | null,
     @Ctx() { store, caller }: Context,
   ) {
     return createApp(store, caller, name, input ?? {});
@@ -61,7 +61,7 @@ export class AppResolver {
   @Mutation(() => App, about("Edits, disables or enables an app."))
   updateApp(
     @IdArg() id: string,
-    @Arg("input", () => AppInput) input: AppInput,
+    @InputArg("input", () => AppInput) input: AppInput,
     @RevisionArg() ifRevision: number | null,
     @Ctx() { store, caller }: Context,
   ) {

@@ -1,4 +1,4 @@
-import { Arg, ID, Int } from "type-graphql";
+import { Arg, createParameterDecorator, ID, Int, UseMiddleware, type ArgOptions } from "type-graphql";
 import { nullable, about } from "../../entities/fields";
 
 // The arguments that many fields share.
@@ -12,3 +12,22 @@ export const RevisionArg = () =>
   Arg("ifRevision", () => Int, nullable("Refuse with CONFLICT unless this is still the revision."));
 export const LocaleArg = () => Arg("locale", () => String, nullable("Such as en, de or zh-CN. Default: en."));
 export const NextArg = () => Arg("after", () => String, nullable("The next of the call before."));
+
+/**
+ * An `@Arg` that arrives as plain objects. TypeGraphQL copies each item of an argument into an instance of its class,
+ * which is slow for a thousand. So a middleware takes the value out of its sight, under a name that no argument can have.
+ */
+export function InputArg(name: string, typeFunc: () => object, options?: ArgOptions) {
+  const hidden = `plain ${name}`;
+  return (target: object, method: string, index: number) => {
+    UseMiddleware((call, next) => {
+      call.args = { ...call.args, [name]: undefined, [hidden]: call.args[name] as unknown };
+      return next();
+    })(target, method);
+    createParameterDecorator(({ args }): unknown => args[hidden], { arg: { name, typeFunc, options } })(
+      target,
+      method,
+      index,
+    );
+  };
+}

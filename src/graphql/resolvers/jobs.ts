@@ -19,9 +19,9 @@ import { appsInScope, jobsInScope } from "../lists/scope";
 import { tasksOfJob } from "../lists/tasks";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { TimelineBucket } from "./results";
-import { AppArg, IdArg, LocaleArg, NameArg, RevisionArg } from "./args";
+import { AppArg, IdArg, InputArg, LocaleArg, NameArg, RevisionArg } from "./args";
 import { findVisible } from "./node";
+import { TimelineBucket } from "./results";
 
 const [JobConnection, TaskConnection, BackfillConnection] = [
   connectionOf(Job),
@@ -72,7 +72,7 @@ export class JobRootResolver {
   createJob(
     @AppArg() app: string,
     @NameArg() name: string,
-    @Arg("input", () => JobInput, nullable()) input: JobInput | null,
+    @InputArg("input", () => JobInput, nullable()) input: JobInput | null,
     @Ctx() { store, caller }: Context,
   ) {
     return createJob(store, caller, app, name, input ?? {});
@@ -82,7 +82,7 @@ export class JobRootResolver {
   @Mutation(() => Job, about("Edits, disables or enables a job. An edit never fires for the past."))
   updateJob(
     @IdArg() id: string,
-    @Arg("input", () => JobInput) input: JobInput,
+    @InputArg("input", () => JobInput) input: JobInput,
     @RevisionArg() ifRevision: number | null,
     @Ctx() { store, caller }: Context,
   ) {

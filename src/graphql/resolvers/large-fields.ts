@@ -1,5 +1,5 @@
 import { Ctx, FieldResolver, Resolver, Root } from "type-graphql";
-import { Attempt, AuditEntry, Job, LogLine, Message, Plan, Run, Schedule, Task, type Failure } from "../../entities";
+import { Attempt, AuditEntry, Job, LogLine, Message, Plan, Run, Schedule, type Failure } from "../../entities";
 import type { Context } from "../context/context";
 import type { Loaders } from "../context/loaders";
 
@@ -12,29 +12,11 @@ export async function wholePlan(id: number, loaders: Loaders): Promise<Plan> {
   return loaders.filled(await loaders.get(Plan, id), ["steps"], (plan) => plan);
 }
 
-@Resolver(() => Task)
-class TaskColumns {
-  @FieldResolver()
-  payload(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.large(task, "payload");
-  }
-
-  @FieldResolver()
-  output(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.large(task, "output");
-  }
-}
-
 @Resolver(() => Attempt)
 class AttemptColumns {
   @FieldResolver()
   note(@Root() attempt: Attempt, @Ctx() { loaders }: Context) {
     return loaders.large(attempt, "note");
-  }
-
-  @FieldResolver()
-  error(@Root() attempt: Attempt, @Ctx() { loaders }: Context) {
-    return errorOf(attempt, loaders);
   }
 }
 
@@ -97,7 +79,6 @@ class AuditEntryColumns {
 }
 
 export const LARGE_FIELD_RESOLVERS = [
-  TaskColumns,
   AttemptColumns,
   LogLineColumns,
   MessageColumns,

@@ -9,20 +9,23 @@ import { encodeCursor } from "../paging/cursors";
 
 const SECRET = about("This is the only time that it is shown.");
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class NewApiKey {
   @Field(() => ApiKey) apiKey!: ApiKey;
   @Field(() => String, SECRET) secret!: string;
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class NewWebhook {
   @Field(() => Webhook) webhook!: Webhook;
   @Field(() => String, about("Verifies the requests' signatures. This is the only time that it is shown."))
   secret!: string;
 }
 
-@ObjectType(about("What one call of a bulk action did. A call deals with 10,000 at most."))
+@ObjectType({
+  simpleResolvers: true,
+  description: "What one call of a bulk action did. A call deals with 10,000 at most.",
+})
 export class BulkResult {
   @Field(() => Int, about("How many were changed.")) count!: number;
   @Field(() => String, nullable("Set if more remain: pass it as after.")) next!: string | null;
@@ -32,20 +35,20 @@ export function bulkResult(list: string, { count, last }: BulkOutcome): BulkResu
   return { count, next: last === null ? null : encodeCursor(list, { id: last, name: "" }) };
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class PublishResult {
   @Field(() => Int) published!: number;
   @Field(() => Int, about("Repeats of a key.")) dropped!: number;
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class AppendResult {
   @Field(() => Int) appended!: number;
   @Field(() => Int, about("Repeats, lines with an unknown token, and lines past an attempt's 10,000."))
   dropped!: number;
 }
 
-@ObjectType(about("The right to run a task, until it expires."))
+@ObjectType({ simpleResolvers: true, description: "The right to run a task, until it expires." })
 class Lease {
   @Field(() => String, about("Send it with heartbeats, logs and the report.")) token!: string;
   @Field(() => DateTime, about("Unless a heartbeat extends it.")) expiresAt!: number;
@@ -53,12 +56,12 @@ class Lease {
   @Field(() => Task) task!: Task;
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class Claim {
   @Field(() => [Lease], about("Empty if there was no work.")) leases!: Lease[];
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class Heartbeat {
   @Field(() => Boolean, about("Whether the worker is enabled.")) enabled!: boolean;
   @Field(() => [String], about("The tokens that were cancelled, timed out or lost: stop their handlers."))
@@ -66,14 +69,14 @@ export class Heartbeat {
   @Field(() => DateTime, about("The gateway's time.")) now!: number;
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class ReportResult {
   @Field(() => ReportStatus) status!: ReportStatus;
   @Field(() => TaskState, nullable("Where an accepted report left the task.")) taskState!: TaskState | null;
   @Field(() => String, nullable("Why the report was not taken as sent.")) message!: string | null;
 }
 
-@ObjectType(about("The attempts that ended in one stretch of time."))
+@ObjectType({ simpleResolvers: true, description: "The attempts that ended in one stretch of time." })
 export class TimelineBucket {
   @Field(() => DateTime) start!: number;
   @Field(() => SafeInt) succeeded!: number;
@@ -82,13 +85,13 @@ export class TimelineBucket {
   @Field(() => Float, nullable("Their mean duration.")) meanSeconds!: number | null;
 }
 
-@ObjectType()
+@ObjectType({ simpleResolvers: true })
 export class CronPreview {
   @Field(() => String, about("The expression in words.")) description!: string;
   @Field(() => [DateTime], about("Strictly after from. Empty if it never fires.")) times!: number[];
 }
 
-@ObjectType(about("One level of the tree that schedules' categories make."))
+@ObjectType({ simpleResolvers: true, description: "One level of the tree that schedules' categories make." })
 export class Category {
   @Field(() => String) path!: string;
   @Field(() => Int, about("At this level and below it.")) scheduleCount!: number;

@@ -31,23 +31,23 @@ import { Role, StepState } from "../../rules/states/enums";
 import type { Context } from "../context/context";
 import { RunFilter } from "../inputs/filters";
 import { RunInput } from "../inputs/work";
-import { allIds, appsInScope, namedInApps } from "../lists/scope";
+import { appsInScope, namedInApps } from "../lists/scope";
 import { connectionOf, Page, PageArgs, pageSize, TwoWayPageArgs } from "../paging/connection";
 import { decodeCursor, encodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
-import { IdArg } from "./args";
+import { IdArg, InputArg } from "./args";
 import { errorOf, wholePlan } from "./large-fields";
 import { findVisible } from "./node";
 import { Step } from "./schedules";
 
-@ObjectType(about("Where a step stands in a run, as of its latest visit."))
+@ObjectType({ simpleResolvers: true, description: "Where a step stands in a run, as of its latest visit." })
 class RunStep {
   @Field(() => String) name!: string;
   @Field(() => StepState) state!: StepState;
   @Field(() => Step, about("As it was when the run was created.")) definition!: Step;
 }
 
-@ObjectType(about("One attempt, or one child run, in a run."))
+@ObjectType({ simpleResolvers: true, description: "One attempt, or one child run, in a run." })
 class RunHistoryEntry {
   @Field(() => Int, about("1, 2, 3 in the order that they started.")) ordering!: number;
   @Field(() => String) step!: string;
@@ -83,7 +83,7 @@ export class RunRootResolver {
     const appIds = await appsInScope(context, filter?.app);
     const list =
       filter?.schedule == null
-        ? runList("app", appIds ?? (await allIds(context, App)), filter ?? {})
+        ? runList("app", appIds ?? (await context.reader.findIds(App, {})), filter ?? {})
         : runList("schedule", await namedInApps(context, Schedule, appIds, filter.schedule), filter);
     return keysetPage(context, page, list);
   }
@@ -92,7 +92,7 @@ export class RunRootResolver {
   @Mutation(() => Run, about("Makes a run now, whatever enabled, the excluded dates and the end time say."))
   triggerSchedule(
     @IdArg() id: string,
-    @Arg("input", () => RunInput, nullable()) input: RunInput | null,
+    @InputArg("input", () => RunInput, nullable()) input: RunInput | null,
     @Ctx() { store, caller }: Context,
   ) {
     return triggerSchedule(store, caller, parseId("schedule", id), input ?? {});

@@ -37,7 +37,7 @@ import { ScheduleFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
 import { connectionOf, PageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { AppArg, IdArg, LocaleArg, NameArg, RevisionArg } from "./args";
+import { AppArg, IdArg, InputArg, LocaleArg, NameArg, RevisionArg } from "./args";
 import { wholePlan } from "./large-fields";
 import { findVisible } from "./node";
 import { CronPreview } from "./results";
@@ -46,7 +46,7 @@ const [ScheduleConnection, RunConnection] = [connectionOf(Schedule), connectionO
 const DEFAULT_TIMES = 5;
 const COUNT = nullable("How many times: 5 unless given, 1,000 at most.");
 
-@ObjectType(about("A step as it was defined. A null field takes its default."))
+@ObjectType({ simpleResolvers: true, description: "A step as it was defined. A null field takes its default." })
 export class Step {
   @Field(() => String) name!: string;
   @Field(() => JsonValue, nullable("Laid over the run's params.")) params!: Json;
@@ -115,7 +115,7 @@ export class ScheduleRootResolver {
   createSchedule(
     @AppArg() app: string,
     @NameArg() name: string,
-    @Arg("input", () => ScheduleInput) input: ScheduleInput,
+    @InputArg("input", () => ScheduleInput) input: ScheduleInput,
     @Ctx() { store, caller }: Context,
   ) {
     return createSchedule(store, caller, app, name, input);
@@ -128,7 +128,7 @@ export class ScheduleRootResolver {
   )
   updateSchedule(
     @IdArg() id: string,
-    @Arg("input", () => ScheduleInput) input: ScheduleInput,
+    @InputArg("input", () => ScheduleInput) input: ScheduleInput,
     @RevisionArg() ifRevision: number | null,
     @Ctx() { store, caller }: Context,
   ) {

@@ -15,9 +15,9 @@ import {
 } from "type-graphql";
 import { logList } from "../../database/queries/lists/by-age";
 import { attemptsOfTask, messagesOfTask } from "../../database/queries/relations";
-import { readInputs } from "../../engine/runs/history";
 import { cancelTasks, retryTasks } from "../../engine/commands/tasks/bulk";
 import { checkEnqueue } from "../../engine/commands/tasks/enqueue";
+import { readInputs } from "../../engine/runs/history";
 import { App, Attempt, Job, LogLine, Message, Run, Task, Worker } from "../../entities";
 import { about, JsonValue, nullable } from "../../entities/fields";
 import { Role } from "../../rules/states/enums";
@@ -27,9 +27,9 @@ import { TaskInput } from "../inputs/work";
 import { BULK_LIST, filteredAttempts, filteredTasks, selectionOf, type BulkArgs } from "../lists/tasks";
 import { connectionOf, PageArgs, TwoWayPageArgs } from "../paging/connection";
 import { keysetPage } from "../paging/keyset";
-import { bulkResult, BulkResult } from "./results";
-import { AppArg, IdArg } from "./args";
+import { AppArg, IdArg, InputArg } from "./args";
 import { findVisible } from "./node";
+import { bulkResult, BulkResult } from "./results";
 
 const [TaskConnection, AttemptConnection, LogLineConnection] = [
   connectionOf(Task),
@@ -78,7 +78,7 @@ export class TaskRootResolver {
   async enqueueTasks(
     @AppArg() app: string,
     @Arg("job", () => String, about("The job's name.")) job: string,
-    @Arg("tasks", () => [TaskInput], about("1,000 at most.")) tasks: TaskInput[],
+    @InputArg("tasks", () => [TaskInput], about("1,000 at most.")) tasks: TaskInput[],
     @Ctx() { engine, caller }: Context,
   ) {
     return engine.enqueues.submit(await checkEnqueue({ caller, app, job, tasks }), tasks.length);
@@ -100,8 +100,19 @@ export class TaskRootResolver {
   }
 }
 
+/** `schema.ts` calls the fields of a claim directly, so no middleware or `@Authorized` applies to those. */
 @Resolver(() => Task)
 export class TaskResolver {
+  @FieldResolver()
+  payload(@Root() task: Task, @Ctx() { loaders }: Context) {
+    return loaders.large(task, "payload");
+  }
+
+  @FieldResolver()
+  output(@Root() task: Task, @Ctx() { loaders }: Context) {
+    return loaders.large(task, "output");
+  }
+
   @FieldResolver(() => App)
   app(@Root() task: Task, @Ctx() { loaders }: Context) {
     return loaders.get(App, task.appId);

@@ -1,4 +1,4 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Resolver, Root } from "type-graphql";
+import { Args, Authorized, Ctx, FieldResolver, Mutation, Resolver, Root } from "type-graphql";
 import { waitingMessageList } from "../../database/queries/lists/by-age";
 import { consumersOfTopic, waitingMessagesOfTopic } from "../../database/queries/relations";
 import { covers } from "../../engine/access/caller";
@@ -13,8 +13,8 @@ import { MessageInput } from "../inputs/work";
 import { connectionOf, PageArgs, pageSize } from "../paging/connection";
 import { decodeCursor } from "../paging/cursors";
 import { keysetPage } from "../paging/keyset";
+import { AppArg, IdArg, InputArg, NextArg } from "./args";
 import { bulkResult, BulkResult, PublishResult } from "./results";
-import { AppArg, IdArg, NextArg } from "./args";
 
 const MessageConnection = connectionOf(Message);
 const PURGE_LIST = "purge";
@@ -25,7 +25,7 @@ export class TopicResolver {
   @Mutation(() => PublishResult, about("Publishes to topics: all or none."))
   publishMessages(
     @AppArg() app: string,
-    @Arg("messages", () => [MessageInput], about("1,000 at most.")) messages: MessageInput[],
+    @InputArg("messages", () => [MessageInput], about("1,000 at most.")) messages: MessageInput[],
     @Ctx() { store, caller }: Context,
   ) {
     return publishMessages(store, caller, app, messages);

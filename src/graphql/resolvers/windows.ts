@@ -6,7 +6,10 @@ import { checkCount } from "../../rules/input/checks";
 import type { RecentWindow } from "../../rules/timetables/window-history";
 import type { Context } from "../context/context";
 
-@ObjectType(about("A window that a DATA job has cut, or a stretch of its time that has no task."))
+@ObjectType({
+  simpleResolvers: true,
+  description: "A window that a DATA job has cut, or a stretch of its time that has no task.",
+})
 class DataWindow implements RecentWindow {
   @Field(() => DateTime, about("Inclusive.")) start!: number;
   @Field(() => DateTime, about("Exclusive.")) end!: number;

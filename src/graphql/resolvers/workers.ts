@@ -13,23 +13,23 @@ import {
   Resolver,
   Root,
 } from "type-graphql";
-import { statsOf } from "../../engine/counts/tallies";
 import { heartbeat } from "../../engine/commands/tasks/heartbeat";
 import { appendLogs } from "../../engine/commands/tasks/logs";
 import { connectWorker } from "../../engine/commands/workers/connect";
 import { disconnectWorker, setWorkerEnabled } from "../../engine/commands/workers/control";
+import { statsOf } from "../../engine/counts/tallies";
 import { App, Job, Worker, WorkStats } from "../../entities";
 import { about, nullable } from "../../entities/fields";
 import { between, checkCount, checkItems, checkKey, optional } from "../../rules/input/checks";
-import { toMilliseconds } from "../../rules/time/durations";
-import { Role } from "../../rules/states/enums";
 import { parseId } from "../../rules/input/ids";
-import { LIMITS } from "../../rules/limits/limits";
 import { badInput, Refusal } from "../../rules/input/refusal";
+import { LIMITS } from "../../rules/limits/limits";
+import { Role } from "../../rules/states/enums";
+import { toMilliseconds } from "../../rules/time/durations";
 import type { Context } from "../context/context";
 import { LeaseProgress, LogInput, TaskReport, WorkerInput } from "../inputs/work";
+import { IdArg, InputArg } from "./args";
 import { AppendResult, Claim, Heartbeat, ReportResult } from "./results";
-import { IdArg } from "./args";
 
 @ArgsType()
 class ClaimArgs {
@@ -67,7 +67,10 @@ function checkClaim(args: ClaimArgs) {
 export class WorkerResolver {
   @Authorized(Role.WORKER)
   @Mutation(() => Worker, about("Registers a worker process, and creates its app and jobs where they are missing."))
-  async connectWorker(@Arg("input", () => WorkerInput) input: WorkerInput, @Ctx() { store, engine, caller }: Context) {
+  async connectWorker(
+    @InputArg("input", () => WorkerInput) input: WorkerInput,
+    @Ctx() { store, engine, caller }: Context,
+  ) {
     try {
       return await connectWorker(store, caller, input);
     } catch (error) {
@@ -100,7 +103,7 @@ export class WorkerResolver {
   )
   heartbeat(
     @Arg("workerId", () => ID) workerId: string,
-    @Arg("leases", () => [LeaseProgress], nullable()) leases: LeaseProgress[] | null,
+    @InputArg("leases", () => [LeaseProgress], nullable()) leases: LeaseProgress[] | null,
     @Ctx() { store, caller }: Context,
   ) {
     return heartbeat(store, caller, parseId("worker", workerId, "workerId"), leases ?? []);
@@ -108,13 +111,13 @@ export class WorkerResolver {
 
   @Authorized(Role.WORKER)
   @Mutation(() => AppendResult, about("Adds lines to attempts' logs, also just after they have ended."))
-  appendLogs(@Arg("entries", () => [LogInput]) entries: LogInput[], @Ctx() { store, caller }: Context) {
+  appendLogs(@InputArg("entries", () => [LogInput]) entries: LogInput[], @Ctx() { store, caller }: Context) {
     return appendLogs(store, caller, entries);
   }
 
   @Authorized(Role.WORKER)
   @Mutation(() => [ReportResult], about("Ends attempts. The results are in the order given. It is safe to repeat."))
-  reportTasks(@Arg("reports", () => [TaskReport]) reports: TaskReport[], @Ctx() { engine, caller }: Context) {
+  reportTasks(@InputArg("reports", () => [TaskReport]) reports: TaskReport[], @Ctx() { engine, caller }: Context) {
     return engine.reports.submit({ caller, reports: checkItems("reports", reports) }, reports.length);
   }
 

@@ -11,7 +11,7 @@ import { findNode } from "../resolvers/node";
 const CURSOR = about("Pass it as after to resume, on any gateway.");
 const NOW = nullable("As it is now, which may be later than this event.");
 
-@ObjectType(about("A task changed state, or reported progress."))
+@ObjectType({ simpleResolvers: true, description: "A task changed state, or reported progress." })
 export class TaskEvent {
   @Field(() => String, CURSOR) cursor!: string;
   @Field(() => DateTime) at!: number;
@@ -42,7 +42,7 @@ export function taskEvent({
   };
 }
 
-@ObjectType(about("A run changed state, or one of its steps did."))
+@ObjectType({ simpleResolvers: true, description: "A run changed state, or one of its steps did." })
 export class RunEvent {
   @Field(() => String, CURSOR) cursor!: string;
   @Field(() => DateTime) at!: number;
@@ -64,7 +64,7 @@ export function runEvent({
   return { cursor: formatCursor(number), at, id, runId: formatId("run", id), state, previousState, step, stepState };
 }
 
-@ObjectType(about("A handler wrote a line."))
+@ObjectType({ simpleResolvers: true, description: "A handler wrote a line." })
 export class LogEvent {
   @Field(() => String, CURSOR) cursor!: string;
   id!: number;
@@ -72,7 +72,10 @@ export class LogEvent {
 
 export const logEvent = ({ number, id }: Event<LogFact>): LogEvent => ({ cursor: formatCursor(number), id });
 
-@ObjectType(about("An app, job, schedule, worker or alert was created, changed or deleted."))
+@ObjectType({
+  simpleResolvers: true,
+  description: "An app, job, schedule, worker or alert was created, changed or deleted.",
+})
 export class ChangeEvent {
   @Field(() => String, CURSOR) cursor!: string;
   @Field(() => DateTime) at!: number;
@@ -85,7 +88,7 @@ export function changeEvent({ number, at, id, fact: { kind, change } }: Event<No
   return { cursor: formatCursor(number), at, change, nodeId: formatId(kind, id), ref: { kind, id } };
 }
 
-@ObjectType(about("A topic got messages, or was purged."))
+@ObjectType({ simpleResolvers: true, description: "A topic got messages, or was purged." })
 export class TopicEvent {
   @Field(() => String, CURSOR) cursor!: string;
   @Field(() => DateTime) at!: number;
