@@ -10,6 +10,7 @@ import { createDataSource, type StatementListener } from "./data-source";
 import { describeLocation, parseLocation } from "./location";
 import { migrate } from "./migrate";
 import { connectMysql } from "./mysql/connector";
+import type { Watch } from "./older-gateways";
 import { Reader, Session, type Link } from "./session";
 import { connectSqlite } from "./sqlite/connector";
 import { DISCONNECTED, maybeSaved, nothingSaved, unavailable, type Trouble } from "./trouble";
@@ -20,6 +21,7 @@ const RECONNECTS = 3;
 export interface DatabaseOptions {
   clock?: Clock;
   onStatement?: StatementListener;
+  onWait?: Watch["onWait"];
 }
 
 function troubleOf(connector: Connector, error: unknown): Trouble | null {
@@ -46,7 +48,7 @@ export class Database {
   }
 
   /** Connects, and brings the tables up to date. */
-  static async open(url: string, { clock, onStatement }: DatabaseOptions = {}): Promise<Database> {
+  static async open(url: string, { clock, onStatement, onWait }: DatabaseOptions = {}): Promise<Database> {
     const location = parseLocation(url);
     const dataSource = createDataSource(location, onStatement ?? (() => undefined));
     let connector: Connector | undefined;
@@ -54,7 +56,7 @@ export class Database {
       connector = await (location.engine === "sqlite"
         ? connectSqlite(location, dataSource)
         : connectMysql(location, dataSource));
-      await migrate(connector);
+      await migrate(connector, { clock: clock ?? runningClock(connector.now.bind(connector)), onWait });
       const obstacle = await connector.pulse();
       if (obstacle) throw new Error(`it ${obstacle.state}`);
       return new Database(connector, clock);

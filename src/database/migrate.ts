@@ -2,6 +2,7 @@ import { MigrationExecutor, type QueryRunner } from "typeorm";
 import { badInput } from "../rules/input/refusal";
 import type { Connector } from "./connector";
 import { MIGRATIONS, MIGRATIONS_TABLE } from "./migrations";
+import { refuseOlderGateways, type Watch } from "./older-gateways";
 
 async function refuseNewer(runner: QueryRunner): Promise<void> {
   const applied = (await runner.query(`SELECT name FROM ${MIGRATIONS_TABLE}`)) as { name: string }[];
@@ -23,7 +24,7 @@ async function tablesOf(runner: QueryRunner, { dialect }: Connector): Promise<st
   return rows.map(({ name }) => name).sort();
 }
 
-export function migrate(connector: Connector): Promise<void> {
+export function migrate(connector: Connector, watch: Watch): Promise<void> {
   return connector.useAlone(async (runner) => {
     const tables = await tablesOf(runner, connector);
     if (tables.includes(MIGRATIONS_TABLE)) await refuseNewer(runner);
@@ -34,6 +35,9 @@ export function migrate(connector: Connector): Promise<void> {
       );
     }
     const executor = new MigrationExecutor(connector.dataSource, runner);
+    // On SQLite, the lock on the file has shown that no other gateway is alive.
+    const isShared = !connector.dialect.singleWriter && tables.includes("gateways");
+    if (isShared && (await executor.getPendingMigrations()).length > 0) await refuseOlderGateways(runner, watch);
     executor.transaction = "each";
     await executor.executePendingMigrations();
   });

@@ -92,7 +92,7 @@ export async function createGateway({
     // The port comes first, so that a gateway that cannot have it writes nothing.
     const { server, port } = await listen(settings.host, settings.port);
     steps.push(() => server.close().closeAllConnections());
-    const db = await Database.open(settings.database, { clock, onStatement });
+    const db = await Database.open(settings.database, { clock, onStatement, onWait: (reason) => logger.warn(reason) });
     steps.push(() => db.close());
     for (const warning of db.warnings) logger.warn(warning);
     db.availability.on("clockJump", (by) => logger.warn({ seconds: by / 1000 }, "The clock has jumped"));

@@ -1,32 +1,16 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import path from "node:path";
 import { json } from "node:stream/consumers";
-import Sqlite from "better-sqlite3";
-import { createConnection } from "mysql2/promise";
 import { createGateway, FakeClock, type GatewayOptions } from "../../src";
-import { createDatabase } from "../support/database";
+import type { TestDatabase } from "../support/database";
+import { DUMPED_AT, READINGS, restoreDump } from "../support/dump";
 import { afterTest, ADMIN_KEY, at, engine, eventually, MINUTE, SECOND, TestGateway } from "../support/gateway";
 
-const fixture = (name: string) => readFileSync(path.join(__dirname, "../fixtures", name), "utf8");
-const [{ now }, ...readings] = fixture("initial.readings.jsonl")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
-
 /** The current code on the dump, at the moment when it was taken. */
-async function openDump(options: GatewayOptions = {}): Promise<TestGateway> {
-  const database = await createDatabase();
-  afterTest(() => database.drop());
-  const dump = fixture(`initial.${engine}.sql`);
-  if (engine === "sqlite") new Sqlite(database.url.slice("sqlite:".length)).exec(dump).close();
-  else {
-    const connection = await createConnection({ uri: database.url, multipleStatements: true });
-    await connection.query(dump).finally(() => connection.end());
-  }
-  const [clock, faults] = [new FakeClock(now), [] as unknown[]];
+async function openDump(options: GatewayOptions = {}, restored?: TestDatabase): Promise<TestGateway> {
+  const database = restored ?? (await restoreDump());
+  const [clock, faults] = [new FakeClock(DUMPED_AT), [] as unknown[]];
   const settings = { database: database.url, port: 0, adminKey: ADMIN_KEY, logLevel: "silent", ...options } as const;
   const gateway = await createGateway({ ...settings, clock, onFault: (fault) => faults.push(fault) });
   afterTest(() => gateway.close().then(() => expect(faults).toEqual([])));
@@ -36,7 +20,7 @@ async function openDump(options: GatewayOptions = {}): Promise<TestGateway> {
 
 test("the API reads from the dump what it read when the dump was taken", async () => {
   const gateway = await openDump();
-  for (const { query, data } of readings) expect(await gateway.data(query)).toEqual(data);
+  for (const { query, data } of READINGS) expect(await gateway.data(query)).toEqual(data);
   expect(await gateway.database.query("SELECT run_key, state FROM run_outcomes WHERE had_errors")).toEqual([
     { run_key: "suspended", state: "SUSPENDED" },
   ]);
@@ -58,6 +42,33 @@ test("a job's unsuccessful attempts in the dump are found by the job", async () 
   });
 });
 
+test("the dump's leases are extended and reported with the tokens that the first release gave out", async () => {
+  const database = await restoreDump();
+  const open = await database.query("SELECT id, secret FROM attempts WHERE outcome IS NULL ORDER BY id");
+  const leases = open.map(({ id, secret }: any) => ({ token: `${id}.${secret}` }));
+  const gateway = await openDump({}, database);
+  // Together these outlast the leases of 30 seconds.
+  for (let count = 0; count < 3; count++) {
+    await gateway.clock.advance(20 * SECOND);
+    expect(await gateway.heartbeat(leases, "worker_1")).toMatchObject({ stop: [] });
+  }
+  expect(await gateway.report(leases)).toMatchObject(Array(2).fill({ status: "ACCEPTED", taskState: "SUCCEEDED" }));
+  expect(await gateway.read("task_10", "attempts { outcome } messages { payload }")).toEqual({
+    attempts: [{ outcome: "SUCCEEDED" }],
+    messages: [{ payload: 1 }],
+  });
+});
+
+(engine === "sqlite" ? test : test.skip)(
+  "on SQLite, a gateway that has just crashed holds up no migration",
+  async () => {
+    const database = await restoreDump();
+    await database.query("UPDATE gateways SET stopped = 0");
+    const gateway = await openDump({ name: "next" }, database);
+    expect(await gateway.one("{ gateways { name } }")).toEqual([{ name: "first" }, { name: "next" }]);
+  },
+);
+
 test("all the dump's open work can be finished", async () => {
   const calls: any[] = [];
   const receiver = createServer(async (request, response) => {
@@ -70,6 +81,10 @@ test("all the dump's open work can be finished", async () => {
   const gateway = await openDump({ webhookHosts: [host] });
   await gateway.update("webhook_1", { url: `http://${host}/` });
   const workerId = "worker_1";
+  expect(await gateway.data(`{ runs { nodes { state } } app(name: "shop") { messageCount } }`)).toEqual({
+    runs: { nodes: ["QUEUED", "RUNNING", "RUNNING", "RUNNING", "SUSPENDED"].map((state) => ({ state })) },
+    app: { messageCount: 3 },
+  });
 
   const held = await gateway.claim("mail", { workerId, claimKey: "held" });
   expect(held).toMatchObject([{ attempt: 1, task: { key: "running" } }]);
