@@ -16,7 +16,7 @@ export class FakeClock implements Clock {
   private time: number;
   private passed = 0;
   private readonly timers = new Set<Timer>();
-  private readonly running = new Set<Promise<void>>();
+  private readonly inFlight = new Set<Promise<void>>();
 
   constructor(start: Date | string | number = Date.now()) {
     this.time = new Date(start).getTime();
@@ -39,18 +39,18 @@ export class FakeClock implements Clock {
   private fireDue(): void {
     for (const timer of [...this.timers].sort((a, b) => a.left() - b.left())) {
       if (timer.left() > 0 || !this.timers.delete(timer)) continue;
-      const work: Promise<void> = Promise.resolve(timer.callback()).finally(() => this.running.delete(work));
-      this.running.add(work);
+      const work: Promise<void> = Promise.resolve(timer.callback()).finally(() => this.inFlight.delete(work));
+      this.inFlight.add(work);
     }
   }
 
   /** Resolves when the gateways have done all that is due at the present time. */
   async settle(): Promise<void> {
-    for (this.fireDue(); this.running.size > 0; this.fireDue()) await Promise.all(this.running);
+    for (this.fireDue(); this.inFlight.size > 0; this.fireDue()) await Promise.all(this.inFlight);
   }
 
   /**
-   * Jumps ahead, and settles. To a gateway a long jump is like time in which it did not run, so misfire policies apply;
+   * Jumps ahead, and settles. To a gateway a long jump is like time in which it was down, so misfire policies apply;
    * give `step` to pass through the time in stretches of that many milliseconds instead.
    */
   async advance(milliseconds: number, { step = milliseconds } = {}): Promise<void> {

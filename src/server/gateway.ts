@@ -43,7 +43,7 @@ export interface Gateway {
   readonly adminKey: string | null;
   /** Null unless the admin key is in a file. */
   readonly adminKeyFile: string | null;
-  /** Runs a query or mutation in process, as the admin unless a key is given. */
+  /** Executes a query or mutation in process, as the admin unless a key is given. */
   execute<Data = Record<string, unknown>>(
     query: string,
     variables?: Record<string, unknown>,

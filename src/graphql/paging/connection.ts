@@ -7,14 +7,20 @@ export const DEFAULT_PAGE_SIZE = 50;
 
 @ArgsType()
 export class PageArgs {
-  @Field(() => Int, nullable("How many: 50 unless given, 1,000 at most.")) first?: number | null;
-  @Field(() => String, nullable("The endCursor of the page before.")) after?: string | null;
+  @Field(() => Int, nullable("How many: 50 unless given, 1,000 at most."))
+  first?: number | null;
+
+  @Field(() => String, nullable("The endCursor of the page before."))
+  after?: string | null;
 }
 
 @ArgsType()
 export class TwoWayPageArgs extends PageArgs {
-  @Field(() => Int, nullable("How many from the end, instead of first.")) last?: number | null;
-  @Field(() => String, nullable("The startCursor of the page after.")) before?: string | null;
+  @Field(() => Int, nullable("How many from the end, instead of first."))
+  last?: number | null;
+
+  @Field(() => String, nullable("The startCursor of the page after."))
+  before?: string | null;
 }
 
 export function pageSize({ first, last }: TwoWayPageArgs): number {
@@ -24,10 +30,17 @@ export function pageSize({ first, last }: TwoWayPageArgs): number {
 
 @ObjectType({ simpleResolvers: true, description: "Where a page lies in its list." })
 class PageInfo {
-  @Field(() => Boolean) hasNextPage!: boolean;
-  @Field(() => Boolean) hasPreviousPage!: boolean;
-  @Field(() => String, nullable()) startCursor!: string | null;
-  @Field(() => String, nullable()) endCursor!: string | null;
+  @Field(() => Boolean)
+  hasNextPage!: boolean;
+
+  @Field(() => Boolean)
+  hasPreviousPage!: boolean;
+
+  @Field(() => String, nullable())
+  startCursor!: string | null;
+
+  @Field(() => String, nullable())
+  endCursor!: string | null;
 }
 
 export interface Slice<T> {
@@ -77,17 +90,27 @@ export function connectionOf(type: ClassType): ClassType {
 
   @ObjectType(`${type.name}Edge`, { simpleResolvers: true })
   class Edge {
-    @Field(() => String) cursor!: string;
-    @Field(() => type) node!: unknown;
+    @Field(() => String)
+    cursor!: string;
+
+    @Field(() => type)
+    node!: unknown;
   }
 
   // Not simple: its properties are promises, which compiled code awaits only if a resolver returns them.
   @ObjectType(`${type.name}Connection`)
   class Connection {
-    @Field(() => [Edge]) edges!: Edge[];
-    @Field(() => [type]) nodes!: unknown[];
-    @Field(() => PageInfo) pageInfo!: PageInfo;
-    @Field(() => SafeInt, about("Of the whole list. It is counted only when asked for.")) totalCount!: number;
+    @Field(() => [Edge])
+    edges!: Edge[];
+
+    @Field(() => [type])
+    nodes!: unknown[];
+
+    @Field(() => PageInfo)
+    pageInfo!: PageInfo;
+
+    @Field(() => SafeInt, about("Of the whole list. It is counted only when asked for."))
+    totalCount!: number;
   }
 
   connections.set(type, Connection);

@@ -14,47 +14,72 @@ registerEnumType(KINDS, { name: "DefinitionKind", description: "What applyDefini
 
 @InputType(about("A schedule by name, with its settings."))
 class ScheduleDeclaration {
-  @Field(() => String) name!: string;
-  @Field(() => ScheduleInput) input!: ScheduleInput;
+  @Field(() => String)
+  name!: string;
+
+  @Field(() => ScheduleInput)
+  input!: ScheduleInput;
 }
 
 @InputType(about("A webhook by name, with its settings."))
 class WebhookDeclaration {
-  @Field(() => String) name!: string;
-  @Field(() => WebhookInput) input!: WebhookInput;
+  @Field(() => String)
+  name!: string;
+
+  @Field(() => WebhookInput)
+  input!: WebhookInput;
 }
 
 @InputType(about("A setting left out takes its default. Only enabled, and a job's startsAt, keep their values."))
 class DefinitionsInput implements Definitions {
-  @Field(() => [JobDeclaration], nullable()) jobs?: JobDeclaration[] | null;
-  @Field(() => [ScheduleDeclaration], nullable("In any order.")) schedules?: ScheduleDeclaration[] | null;
-  @Field(() => [WebhookDeclaration], nullable()) webhooks?: WebhookDeclaration[] | null;
+  @Field(() => [JobDeclaration], nullable())
+  jobs?: JobDeclaration[] | null;
+
+  @Field(() => [ScheduleDeclaration], nullable("In any order."))
+  schedules?: ScheduleDeclaration[] | null;
+
+  @Field(() => [WebhookDeclaration], nullable())
+  webhooks?: WebhookDeclaration[] | null;
 }
 
 @ObjectType({ simpleResolvers: true, description: "A setting that changes." })
 class FieldChange {
-  @Field(() => String, about("As its input type names it.")) field!: string;
-  @Field(() => JsonValue, nullable("For a new definition, the default.")) before!: Json;
-  @Field(() => JsonValue, nullable()) after!: Json;
+  @Field(() => String, about("As its input type names it."))
+  field!: string;
+
+  @Field(() => JsonValue, nullable("For a new definition, the default."))
+  before!: Json;
+
+  @Field(() => JsonValue, nullable())
+  after!: Json;
 }
 
 @ObjectType({ simpleResolvers: true, description: "An app, job, schedule or webhook, by name." })
 class DefinitionName {
-  @Field(() => KINDS) kind!: DefinitionKind;
-  @Field(() => String) name!: string;
+  @Field(() => KINDS)
+  kind!: DefinitionKind;
+
+  @Field(() => String)
+  name!: string;
 }
 
 @ObjectType({ simpleResolvers: true, description: "What became of one definition." })
 class DefinitionChange extends DefinitionName {
-  @Field(() => Change) change!: Change;
-  @Field(() => [FieldChange]) fields!: FieldChange[];
+  @Field(() => Change)
+  change!: Change;
+
+  @Field(() => [FieldChange])
+  fields!: FieldChange[];
+
   @Field(() => String, nullable("A new webhook's signing secret. This is the only time that it is shown."))
   secret?: string;
 }
 
 @ObjectType({ simpleResolvers: true, description: "What applyDefinitions did, or in a dry run would do." })
 class ApplyResult implements Applied {
-  @Field(() => [DefinitionChange], about("Empty when all was as declared.")) changes!: DefinitionChange[];
+  @Field(() => [DefinitionChange], about("Empty when all was as declared."))
+  changes!: DefinitionChange[];
+
   @Field(() => [DefinitionName], about("What the app keeps besides, and prune would delete."))
   undeclared!: DefinitionName[];
 }

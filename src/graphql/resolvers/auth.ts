@@ -16,7 +16,7 @@ export function roleRefusal(caller: Caller, least: Role, field: string): Refusal
 
 /** `@Authorized(role)` names the least role that a field needs. Which apps a key covers is each command's and list's concern. */
 export const checkRole: AuthChecker<Context, Role> = async ({ context, info, args }, [least = "ADMIN"]) => {
-  // Every root field passes through here, and a mutation's fields run one after another.
+  // Every root field passes through here, and a mutation's fields are executed one after another.
   if (info.parentType.name === "Mutation") context.forgetLoaded();
   const refusal = roleRefusal(context.caller, least, info.fieldName);
   if (!refusal) return true;

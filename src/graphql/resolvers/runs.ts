@@ -42,20 +42,35 @@ import { Step } from "./schedules";
 
 @ObjectType({ simpleResolvers: true, description: "Where a step stands in a run, as of its latest visit." })
 class RunStep {
-  @Field(() => String) name!: string;
-  @Field(() => StepState) state!: StepState;
-  @Field(() => Step, about("As it was when the run was created.")) definition!: Step;
+  @Field(() => String)
+  name!: string;
+
+  @Field(() => StepState)
+  state!: StepState;
+
+  @Field(() => Step, about("As it was when the run was created."))
+  definition!: Step;
 }
 
 @ObjectType({ simpleResolvers: true, description: "One attempt, or one child run, in a run." })
 class RunHistoryEntry {
-  @Field(() => Int, about("1, 2, 3 in the order that they started.")) ordering!: number;
-  @Field(() => String) step!: string;
-  @Field(() => String, nullable("SERIAL: where the run went; the same step for a retry; null while open.")) nextStep!:
-    string | null;
-  @Field(() => Boolean, about("The run reached its end here.")) isEnd!: boolean;
-  @Field(() => DateTime) startedAt!: number;
-  @Field(() => DateTime, nullable()) endedAt!: number | null;
+  @Field(() => Int, about("1, 2, 3 in the order that they started."))
+  ordering!: number;
+
+  @Field(() => String)
+  step!: string;
+
+  @Field(() => String, nullable("SERIAL: where the run went; the same step for a retry; null while open."))
+  nextStep!: string | null;
+
+  @Field(() => Boolean, about("The run reached its end here."))
+  isEnd!: boolean;
+
+  @Field(() => DateTime)
+  startedAt!: number;
+
+  @Field(() => DateTime, nullable())
+  endedAt!: number | null;
 }
 
 const [RunConnection, HistoryConnection, LogLineConnection] = [

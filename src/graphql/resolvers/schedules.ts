@@ -48,24 +48,47 @@ const COUNT = nullable("How many times: 5 unless given, 1,000 at most.");
 
 @ObjectType({ simpleResolvers: true, description: "A step as it was defined. A null field takes its default." })
 export class Step {
-  @Field(() => String) name!: string;
-  @Field(() => JsonValue, nullable("Laid over the run's params.")) params!: Json;
-  @Field(() => String, nullable("SERIAL: where a success leads.")) next!: string | null;
-  @Field(() => String, nullable("SERIAL: where a failure leads, once its retries are used up.")) onError!:
-    string | null;
-  @Field(() => [String], about("CONCURRENT: the steps that must succeed first.")) needs!: string[];
-  @Field(() => Int, nullable()) priority!: number | null;
-  @Field(() => Int, nullable()) maxRetries!: number | null;
-  @Field(() => Float, nullable()) retryDelaySeconds!: number | null;
+  @Field(() => String)
+  name!: string;
+
+  @Field(() => JsonValue, nullable("Laid over the run's params."))
+  params!: Json;
+
+  @Field(() => String, nullable("SERIAL: where a success leads."))
+  next!: string | null;
+
+  @Field(() => String, nullable("SERIAL: where a failure leads, once its retries are used up."))
+  onError!: string | null;
+
+  @Field(() => [String], about("CONCURRENT: the steps that must succeed first."))
+  needs!: string[];
+
+  @Field(() => Int, nullable())
+  priority!: number | null;
+
+  @Field(() => Int, nullable())
+  maxRetries!: number | null;
+
+  @Field(() => Float, nullable())
+  retryDelaySeconds!: number | null;
 }
 
 @ArgsType()
 class PreviewArgs {
-  @Field(() => String) cron!: string;
-  @Field(() => CronDialect, nullable()) cronDialect?: CronDialect | null;
-  @Field(() => String, nullable("Default: UTC.")) timezone?: string | null;
-  @Field(() => DateTime, nullable("Exclusive. Default: now.")) from?: number | null;
-  @Field(() => Int, COUNT) count?: number | null;
+  @Field(() => String)
+  cron!: string;
+
+  @Field(() => CronDialect, nullable())
+  cronDialect?: CronDialect | null;
+
+  @Field(() => String, nullable("Default: UTC."))
+  timezone?: string | null;
+
+  @Field(() => DateTime, nullable("Exclusive. Default: now."))
+  from?: number | null;
+
+  @Field(() => Int, COUNT)
+  count?: number | null;
 }
 
 @Resolver()

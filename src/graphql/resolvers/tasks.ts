@@ -41,8 +41,12 @@ const [TaskConnection, AttemptConnection, LogLineConnection] = [
 class BulkTaskArgs implements BulkArgs {
   @Field(() => [ID], nullable("Give these or a filter. An id that is unknown, or in another state, is not counted."))
   ids?: string[] | null;
-  @Field(() => BulkTaskFilter, nullable()) filter?: BulkTaskFilter | null;
-  @Field(() => String, nullable("The next of the call before.")) after?: string | null;
+
+  @Field(() => BulkTaskFilter, nullable())
+  filter?: BulkTaskFilter | null;
+
+  @Field(() => String, nullable("The next of the call before."))
+  after?: string | null;
 }
 
 @Resolver()

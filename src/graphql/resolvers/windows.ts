@@ -11,8 +11,12 @@ import type { Context } from "../context/context";
   description: "A window that a DATA job has cut, or a stretch of its time that has no task.",
 })
 class DataWindow implements RecentWindow {
-  @Field(() => DateTime, about("Inclusive.")) start!: number;
-  @Field(() => DateTime, about("Exclusive.")) end!: number;
+  @Field(() => DateTime, about("Inclusive."))
+  start!: number;
+
+  @Field(() => DateTime, about("Exclusive."))
+  end!: number;
+
   taskId!: number | null;
 }
 

@@ -33,14 +33,21 @@ import { AppendResult, Claim, Heartbeat, ReportResult } from "./results";
 
 @ArgsType()
 class ClaimArgs {
-  @Field(() => ID) workerId!: string;
-  @Field(() => [String], nullable("Claim from the jobs of these names. Give this, handlers or both.")) jobs?:
-    string[] | null;
-  @Field(() => [String], nullable("Claim from the jobs with these handlers. Give this, jobs or both.")) handlers?:
-    string[] | null;
-  @Field(() => Int, nullable("The most leases to return: 1 unless given, 1,000 at most.")) limit?: number | null;
-  @Field(() => Float, nullable("How long to wait if there is no work: 0 unless given, 50 at most.")) waitSeconds?:
-    number | null;
+  @Field(() => ID)
+  workerId!: string;
+
+  @Field(() => [String], nullable("Claim from the jobs of these names. Give this, handlers or both."))
+  jobs?: string[] | null;
+
+  @Field(() => [String], nullable("Claim from the jobs with these handlers. Give this, jobs or both."))
+  handlers?: string[] | null;
+
+  @Field(() => Int, nullable("The most leases to return: 1 unless given, 1,000 at most."))
+  limit?: number | null;
+
+  @Field(() => Float, nullable("How long to wait if there is no work: 0 unless given, 50 at most."))
+  waitSeconds?: number | null;
+
   @Field(
     () => String,
     nullable("A claim repeated with its key returns the same live leases, so a lost reply costs no attempt."),

@@ -13,14 +13,27 @@ const NOW = nullable("As it is now, which may be later than this event.");
 
 @ObjectType({ simpleResolvers: true, description: "A task changed state, or reported progress." })
 export class TaskEvent {
-  @Field(() => String, CURSOR) cursor!: string;
-  @Field(() => DateTime) at!: number;
-  @Field(() => ID) taskId!: string;
-  @Field(() => TaskState) state!: TaskState;
+  @Field(() => String, CURSOR)
+  cursor!: string;
+
+  @Field(() => DateTime)
+  at!: number;
+
+  @Field(() => ID)
+  taskId!: string;
+
+  @Field(() => TaskState)
+  state!: TaskState;
+
   @Field(() => TaskState, nullable("Null for a new task. The same as state for progress."))
   previousState!: TaskState | null;
-  @Field(() => Int, about("Its attempts so far.")) attempt!: number;
-  @Field(() => Float, nullable()) progress!: number | null;
+
+  @Field(() => Int, about("Its attempts so far."))
+  attempt!: number;
+
+  @Field(() => Float, nullable())
+  progress!: number | null;
+
   id!: number;
 }
 
@@ -44,14 +57,27 @@ export function taskEvent({
 
 @ObjectType({ simpleResolvers: true, description: "A run changed state, or one of its steps did." })
 export class RunEvent {
-  @Field(() => String, CURSOR) cursor!: string;
-  @Field(() => DateTime) at!: number;
-  @Field(() => ID) runId!: string;
-  @Field(() => RunState) state!: RunState;
+  @Field(() => String, CURSOR)
+  cursor!: string;
+
+  @Field(() => DateTime)
+  at!: number;
+
+  @Field(() => ID)
+  runId!: string;
+
+  @Field(() => RunState)
+  state!: RunState;
+
   @Field(() => RunState, nullable("Null for a new run. The same as state for a step's event."))
   previousState!: RunState | null;
-  @Field(() => String, nullable("Set on a step's event.")) step!: string | null;
-  @Field(() => StepState, nullable()) stepState!: StepState | null;
+
+  @Field(() => String, nullable("Set on a step's event."))
+  step!: string | null;
+
+  @Field(() => StepState, nullable())
+  stepState!: StepState | null;
+
   id!: number;
 }
 
@@ -66,7 +92,9 @@ export function runEvent({
 
 @ObjectType({ simpleResolvers: true, description: "A handler wrote a line." })
 export class LogEvent {
-  @Field(() => String, CURSOR) cursor!: string;
+  @Field(() => String, CURSOR)
+  cursor!: string;
+
   id!: number;
 }
 
@@ -77,10 +105,18 @@ export const logEvent = ({ number, id }: Event<LogFact>): LogEvent => ({ cursor:
   description: "An app, job, schedule, worker or alert was created, changed or deleted.",
 })
 export class ChangeEvent {
-  @Field(() => String, CURSOR) cursor!: string;
-  @Field(() => DateTime) at!: number;
-  @Field(() => Change) change!: Change;
-  @Field(() => ID) nodeId!: string;
+  @Field(() => String, CURSOR)
+  cursor!: string;
+
+  @Field(() => DateTime)
+  at!: number;
+
+  @Field(() => Change)
+  change!: Change;
+
+  @Field(() => ID)
+  nodeId!: string;
+
   ref!: NodeRef;
 }
 
@@ -90,8 +126,12 @@ export function changeEvent({ number, at, id, fact: { kind, change } }: Event<No
 
 @ObjectType({ simpleResolvers: true, description: "A topic got messages, or was purged." })
 export class TopicEvent {
-  @Field(() => String, CURSOR) cursor!: string;
-  @Field(() => DateTime) at!: number;
+  @Field(() => String, CURSOR)
+  cursor!: string;
+
+  @Field(() => DateTime)
+  at!: number;
+
   id!: number;
 }
 

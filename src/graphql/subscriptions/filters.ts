@@ -8,7 +8,9 @@ import { parseOptionalId } from "../../rules/input/ids";
 import type { Context } from "../context/context";
 import type { RunEventFilter, TaskEventFilter } from "../inputs/filters";
 
-type Verdict = number[] | boolean;
+/** Whether an entry of the log matches, or the only ids in it that may. */
+type Match<Type> = (entry: EntryOf<Type>) => number[] | boolean;
+type EntryOf<Type> = Extract<Entry, { type: Type }>;
 
 /** Which of the ids have the name. A filter goes by name, so that it also matches what is created later. */
 async function named(
@@ -40,17 +42,17 @@ function keysFor({ caller }: Context, type: Entry["type"], { app, name, states, 
   return [...newApps, ...filterKeys(type, app == null ? apps : [app], name, states && [...new Set(states)])];
 }
 
-/** Passes the entries of one type, in the apps that the key and the filter allow, to the judge. */
+/**
+ * Lets through the entries of one type, in the apps that the key and the filter allow. `prepareMatch` sees a page of them
+ * first, to look up names, and gives the test of the filter's other parts.
+ */
 function eventFilter<Type extends Entry["type"]>(
   context: Context,
   type: Type,
   wanted: Wanted,
-  judgeOf: (
-    entries: Extract<Entry, { type: Type }>[],
-  ) =>
-    Promise<(entry: Extract<Entry, { type: Type }>) => Verdict> | ((entry: Extract<Entry, { type: Type }>) => Verdict),
+  prepareMatch: (entries: EntryOf<Type>[]) => Match<Type> | Promise<Match<Type>>,
 ): EventFilter {
-  const isOfType = (entry: Entry): entry is Extract<Entry, { type: Type }> => entry.type === type;
+  const isOfType = (entry: Entry): entry is EntryOf<Type> => entry.type === type;
   const { caller } = context;
   const prepare: EventFilter["prepare"] = async (batches) => {
     const all = batches.flatMap((batch) => batch.entries);
@@ -60,8 +62,8 @@ function eventFilter<Type extends Entry["type"]>(
       await context.engine.keyring.refresh([caller.key]);
     const entries = all.filter(isOfType);
     const inApp = await named(context, App, wanted.app, () => entries.map((entry) => entry.appId));
-    const judge = await judgeOf(entries);
-    return (entry) => isOfType(entry) && covers(caller, entry.appId) && inApp(entry.appId) && judge(entry);
+    const matches = await prepareMatch(entries);
+    return (entry) => isOfType(entry) && covers(caller, entry.appId) && inApp(entry.appId) && matches(entry);
   };
   return { keys: keysFor(context, type, wanted), prepare };
 }

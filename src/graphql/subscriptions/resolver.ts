@@ -33,29 +33,35 @@ import { logFilter, nodeFilter, runFilter, taskFilter, topicFilter } from "./fil
 
 @ArgsType()
 class ResumeArgs {
-  @Field(() => String, nullable("An event's cursor, or eventCursor, to resume from. Without it: from now.")) after?:
-    string | null;
+  @Field(() => String, nullable("An event's cursor, or eventCursor, to resume from. Without it: from now."))
+  after?: string | null;
 }
 
 @ArgsType()
 class TaskArgs extends ResumeArgs {
-  @Field(() => TaskEventFilter, nullable()) filter?: TaskEventFilter | null;
+  @Field(() => TaskEventFilter, nullable())
+  filter?: TaskEventFilter | null;
 }
 
 @ArgsType()
 class RunArgs extends ResumeArgs {
-  @Field(() => RunEventFilter, nullable()) filter?: RunEventFilter | null;
+  @Field(() => RunEventFilter, nullable())
+  filter?: RunEventFilter | null;
 }
 
 @ArgsType()
 class LogArgs extends ResumeArgs {
-  @Field(() => ID, nullable()) taskId?: string | null;
-  @Field(() => ID, nullable("The lines of this run's tasks, and of its child runs'.")) runId?: string | null;
+  @Field(() => ID, nullable())
+  taskId?: string | null;
+
+  @Field(() => ID, nullable("The lines of this run's tasks, and of its child runs'."))
+  runId?: string | null;
 }
 
 @ArgsType()
 class NodeArgs extends ResumeArgs {
-  @Field(() => String, nullable("An app's name.")) app?: string | null;
+  @Field(() => String, nullable("An app's name."))
+  app?: string | null;
 }
 
 /** The source yields pages of events, which the pipeline executes together so that their loaders batch. */
