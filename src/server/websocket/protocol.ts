@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, MessageType, validateMessage, type Message } from "graphql-ws";
 import { Refusal } from "../../rules/input/refusal";
 import { jsonText, parseJson } from "../../rules/values/json";
@@ -17,10 +18,14 @@ export function serveProtocol(host: Host, peer: Peer): void {
   const { socket } = peer;
   if (socket.protocol !== GRAPHQL_TRANSPORT_WS_PROTOCOL)
     return peer.hangUp(CloseCode.SubprotocolNotAcceptable, `Use the subprotocol ${GRAPHQL_TRANSPORT_WS_PROTOCOL}`);
-  const timer = setTimeout(() => {
+  // After a stall of this process, a greeting that has arrived meanwhile is read before the verdict.
+  const checkGreeted = async () => {
+    await setImmediate();
+    await peer.awaitTurn();
     if (peer.stage === "opened")
       peer.hangUp(CloseCode.ConnectionInitialisationTimeout, "Connection initialisation timeout");
-  }, INIT_MS);
+  };
+  const timer = setTimeout(() => void checkGreeted(), INIT_MS);
   socket.on("message", (data: Buffer) => void receive(host, peer, data));
   socket.once("close", () => {
     clearTimeout(timer);
