@@ -1,3 +1,4 @@
+import { Availability } from "../../src/database/availability";
 import { alertsOf, appIdOf, auditOf, fieldOf, moveCursor, startsOf, tasksOf, work } from "../support/feeds";
 import { APP, at, DAY, eventually, HOUR, MINUTE, SECOND, startGateway, type TestGateway } from "../support/gateway";
 
@@ -173,4 +174,26 @@ it("deletes no history for an hour after the clock has jumped", async () => {
   expect(await tasksOf(api)).toHaveLength(1);
   await api.clock.advance(10 * MINUTE, { step: 5 * MINUTE });
   expect(await tasksOf(api)).toEqual([]);
+});
+
+it("starts its waits from now if the clock returns while they are being checked for its jump ahead", async () => {
+  let onCheck = () => {};
+  const api = await startGateway({ onStatement: (text) => text.includes("cooling_since >") && onCheck() });
+  await api.createJob("mail");
+  await api.clock.setBy(DAY);
+  await api.createJob("late", { retryDelaySeconds: 100 });
+  await api.enqueue("late");
+  await api.fail(await api.claim("late"));
+  const sinceJump = jest.spyOn(Availability.prototype, "sinceClockJump", "get");
+  onCheck = () => {
+    onCheck = () => {};
+    Object.assign(api.clock, { time: api.clock.now() - DAY });
+    // Another duty notices at once.
+    expect(sinceJump.mock.contexts.at(-1).sinceClockJump).toBe(0);
+  };
+
+  await api.clock.advance(MINUTE);
+  sinceJump.mockRestore();
+
+  expect(await tasksOf(api, { job: "late" }, "availableAt")).toEqual([{ availableAt: at(MINUTE + 100 * SECOND) }]);
 });

@@ -68,18 +68,24 @@ async function* updateAlerts(store: Store, alerted: number[]): AsyncGenerator<vo
 
 /** Gives the passes that put right, or tell of, what a clock that was ahead has left behind. Most find nothing to do. */
 export function clockRecovery(store: Store): () => AsyncGenerator<void> {
+  const { availability } = store.db;
   let starting = true;
+  let overtaken = false;
+  availability.on("clockJump", () => (overtaken = true));
   return async function* () {
-    const { availability } = store.db;
-    // The second pass is for what other gateways wrote before they noticed.
-    const jumped = availability.sinceClockJump < 2 * CLOCK_CHECK || (starting && (await changedInTheFuture(store)));
-    const open = await store.reader.find(Alert, { where: { resolvedAt: IsNull(), kind: "CLOCK_JUMPED" } });
-    const alerted = open.map((alert) => alert.appId);
-    if (jumped) {
-      await availability.confirm();
-      yield* pullBackWaits(store);
-    }
-    if (jumped || starting || alerted.length > 0) yield* updateAlerts(store, alerted);
-    starting = false;
+    // A pass goes by the time at which it began, so it is repeated if the clock jumps meanwhile.
+    do {
+      // The pass a minute later is for what other gateways wrote before they noticed.
+      const jumped = availability.sinceClockJump < 2 * CLOCK_CHECK || (starting && (await changedInTheFuture(store)));
+      overtaken = false;
+      const open = await store.reader.find(Alert, { where: { resolvedAt: IsNull(), kind: "CLOCK_JUMPED" } });
+      const alerted = open.map((alert) => alert.appId);
+      if (jumped) {
+        await availability.confirm();
+        yield* pullBackWaits(store);
+      }
+      if (jumped || starting || alerted.length > 0) yield* updateAlerts(store, alerted);
+      starting = false;
+    } while (overtaken);
   };
 }
