@@ -181,6 +181,7 @@ it("starts its waits from now if the clock returns while they are being checked 
   const api = await startGateway({ onStatement: (text) => text.includes("cooling_since >") && onCheck() });
   await api.createJob("mail");
   await api.clock.setBy(DAY);
+  await api.clock.advance(SECOND);
   await api.createJob("late", { retryDelaySeconds: 100 });
   await api.enqueue("late");
   await api.fail(await api.claim("late"));
@@ -195,5 +196,5 @@ it("starts its waits from now if the clock returns while they are being checked 
   await api.clock.advance(MINUTE);
   sinceJump.mockRestore();
 
-  expect(await tasksOf(api, { job: "late" }, "availableAt")).toEqual([{ availableAt: at(MINUTE + 100 * SECOND) }]);
+  expect(await tasksOf(api, { job: "late" }, "availableAt")).toEqual([{ availableAt: at(161 * SECOND) }]);
 });
