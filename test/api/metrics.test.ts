@@ -73,7 +73,11 @@ test("the gauges of many jobs are read over several turns, and each is listed on
   await gateway.one(apply, { input: { jobs: names.map((name) => ({ name })) } });
   await gateway.enqueue("job-2499", 3);
 
-  const { result: text, turns } = await trafficOf(gateway, async () => (await get(gateway, "/metrics")).text());
+  const {
+    result: text,
+    turns,
+    statements,
+  } = await trafficOf(gateway, async () => (await get(gateway, "/metrics")).text());
 
   expect(text.split("\n\n").filter((block) => block.includes("tickgate_backlog_tasks"))).toEqual([
     [
@@ -82,7 +86,8 @@ test("the gauges of many jobs are read over several turns, and each is listed on
       ...names.map((name) => `tickgate_backlog_tasks${of(name)} ${name === "job-2499" ? 3 : 0}`),
     ].join("\n"),
   ]);
-  expect(turns.length).toBeGreaterThan(3);
+  expect(statements.filter((statement) => statement.includes("AS app, name AS job")).length).toBeGreaterThanOrEqual(5);
+  expect(turns.length).toBeGreaterThan(1);
 });
 
 test("the watermark's lag shrinks as windows succeed, and only DATA jobs have one", async () => {
