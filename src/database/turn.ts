@@ -6,7 +6,7 @@ import { BUDGETS } from "../rules/limits/budget";
 /** For work that costs more than its bytes say, such as filling templates or reading long numbers. */
 const LONGEST_TURN_MS = 50;
 
-let turn: { used: number; began: number; over: Promise<void> } | null = null;
+let turn: { used: number; began: number; over: Promise<void>; next?: Promise<void> } | null = null;
 
 const thisTurn = () =>
   (turn ??= { used: 0, began: performance.now(), over: setImmediate().then(() => void (turn = null)) });
@@ -15,10 +15,13 @@ export function spendTurn(weight: number): void {
   thisTurn().used += weight;
 }
 
+/** One immediate is not enough: from a socket's callback, it comes before any timer or other socket has had a turn. */
+export const nextTurn = (): Promise<void> => (thisTurn().next ??= thisTurn().over.then(() => setImmediate()));
+
 /** What to wait for before doing more, if this turn's budget is spent. */
 export function turnIsOver(): Promise<void> | null {
-  const { used, began, over } = thisTurn();
-  return used >= BUDGETS.turn || performance.now() - began > LONGEST_TURN_MS ? over : null;
+  const { used, began } = thisTurn();
+  return used >= BUDGETS.turn || performance.now() - began > LONGEST_TURN_MS ? nextTurn() : null;
 }
 
 /** Waits for a turn that has room. For work that thousands may want to do at the same moment. */

@@ -1,5 +1,5 @@
 import { OperationTypeNode } from "graphql";
-import { spendTurn, turnIsOver } from "../../database/turn";
+import { nextTurn, spendTurn } from "../../database/turn";
 import { formatCursor } from "../../events/cursor";
 import { weight } from "../../rules/limits/budget";
 import { LIMITS } from "../../rules/limits/limits";
@@ -26,7 +26,7 @@ export async function admit(context: Context, operation: Operation, variables: V
   context.variableItems = cost.items;
   // Reading long lists and coercing them are a turn's work each.
   spendTurn(weight(cost.items));
-  if (cost.items > LIMITS.itemsPerCall) await turnIsOver();
+  if (cost.items > LIMITS.itemsPerCall) await nextTurn();
   if (definition.operation === OperationTypeNode.QUERY) context.budget.share(context.signal, cost.objects);
   if (fields.some((field) => field.name.value === "eventCursor"))
     context.eventCursor = formatCursor(await tail.positionOf(null));

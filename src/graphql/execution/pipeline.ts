@@ -9,6 +9,7 @@ import {
   type GraphQLFormattedError,
   type OperationDefinitionNode,
 } from "graphql";
+import { nextTurn } from "../../database/turn";
 import type { Event } from "../../events/event";
 import { LIMITS } from "../../rules/limits/limits";
 import { jsonText } from "../../rules/values/json";
@@ -58,8 +59,12 @@ export class Pipeline {
     const operation = this.operations.get(definition) ?? new Operation(schema, document, definition);
     this.operations.set(definition, operation);
     const { atOnce } = await admit(context, operation, variables);
-    if (definition.operation !== OperationTypeNode.SUBSCRIPTION)
-      return context.budget.limit(await operation.execute(context, variables));
+    if (definition.operation !== OperationTypeNode.SUBSCRIPTION) {
+      const result = await operation.execute(context, variables);
+      // Long lists get long replies, and weighing and writing those is another turn's work.
+      if (context.variableItems > LIMITS.itemsPerCall) await nextTurn();
+      return context.budget.limit(result);
+    }
 
     const args = { schema, document, operationName: definition.name?.value, contextValue: context };
     const source = await createSourceEventStream({ ...args, variableValues: variables });
