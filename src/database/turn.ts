@@ -18,15 +18,15 @@ export function spendTurn(weight: number): void {
 /** One immediate is not enough: from a socket's callback, it comes before any timer or other socket has had a turn. */
 export const nextTurn = (): Promise<void> => (thisTurn().next ??= thisTurn().over.then(() => setImmediate()));
 
-/** What to wait for before doing more, if this turn's budget is spent. */
-export function turnIsOver(): Promise<void> | null {
+/** What to wait for before doing more, if this share of the turn's budget is spent. */
+export function turnIsOver(share = 1): Promise<void> | null {
   const { used, began } = thisTurn();
-  return used >= BUDGETS.turn || performance.now() - began > LONGEST_TURN_MS ? nextTurn() : null;
+  return used >= share * BUDGETS.turn || performance.now() - began > LONGEST_TURN_MS ? nextTurn() : null;
 }
 
 /** Waits for a turn that has room. For work that thousands may want to do at the same moment. */
-export async function takeTurn(weight = 0): Promise<void> {
-  for (let wait = turnIsOver(); wait; wait = turnIsOver()) await wait;
+export async function takeTurn(weight = 0, share = 1): Promise<void> {
+  for (let wait = turnIsOver(share); wait; wait = turnIsOver(share)) await wait;
   spendTurn(weight);
 }
 

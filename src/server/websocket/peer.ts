@@ -7,6 +7,8 @@ import { LIMITS } from "../../rules/limits/limits";
 import { cutText } from "../../rules/values/text";
 
 const MESSAGE_WEIGHT = weight(25);
+/** The rest of a turn is left for the calls that have begun, or they would pile up behind the new ones. */
+const MESSAGES_SHARE = 0.25;
 const ANONYMOUS_UNSENT_BYTES = 1024 * 1024;
 
 /** One client's socket: what is known of it, and how fast it is read from and written to. */
@@ -46,9 +48,9 @@ export class Peer {
 
   /** After a restart, thousands subscribe at once. Their messages keep their order, and no more are read while any wait. */
   async awaitTurn(): Promise<void> {
-    if (!turnIsOver()) return spendTurn(MESSAGE_WEIGHT);
+    if (!turnIsOver(MESSAGES_SHARE)) return spendTurn(MESSAGE_WEIGHT);
     if (this.waiting++ === 0) this.socket.pause();
-    await takeTurn(MESSAGE_WEIGHT);
+    await takeTurn(MESSAGE_WEIGHT, MESSAGES_SHARE);
     if (--this.waiting === 0) this.socket.resume();
   }
 
