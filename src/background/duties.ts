@@ -1,21 +1,27 @@
-import { KEY_RECHECK } from "../engine/access/keyring";
-import { CLOCK_CHECK, clockRecovery } from "../engine/commands/clock/recover";
-import { cutDueBackfills } from "../engine/commands/jobs/backfills";
-import { closeOutJobs } from "../engine/commands/jobs/close-out";
-import { cutDueJobs } from "../engine/commands/jobs/cut";
-import { raiseIdleAlerts } from "../engine/commands/jobs/idle";
-import { advanceDeferredRuns } from "../engine/commands/runs/deferred";
-import { fireDueSchedules } from "../engine/commands/runs/fire";
-import { raiseOverdueAlerts } from "../engine/commands/runs/overdue";
-import { promoteDelayedTasks } from "../engine/commands/tasks/promote";
-import { sweepLeases } from "../engine/commands/tasks/sweep";
-import { adoptBacklogs } from "../engine/commands/topics/adopt";
-import { GATEWAY_HEARTBEAT, recordGatewayHeartbeat } from "../engine/commands/upkeep/gateways";
-import { prune, type RetentionSettings } from "../engine/commands/upkeep/prune";
-import { markLostWorkers } from "../engine/commands/workers/mark-lost";
-import type { Engine } from "../engine/engine";
-import type { DutyName } from "../engine/transaction/signals";
-import { MINUTE, SECOND } from "../rules/time/durations";
+import {
+  adoptBacklogs,
+  advanceDeferredRuns,
+  CLOCK_CHECK,
+  clockRecovery,
+  closeOutJobs,
+  cutDueBackfills,
+  cutDueJobs,
+  fireDueSchedules,
+  GATEWAY_HEARTBEAT,
+  KEY_RECHECK,
+  markLostWorkers,
+  promoteDelayedTasks,
+  prune,
+  raiseIdleAlerts,
+  raiseOverdueAlerts,
+  recordGatewayHeartbeat,
+  sweepLeases,
+  type DutyName,
+  type Engine,
+  type RetentionSettings,
+  type Store,
+} from "../engine";
+import { MINUTE, SECOND } from "../rules";
 import { Duty, type DutySpec } from "./duty";
 import { inSteps } from "./in-steps";
 import { WebhookSender } from "./webhook-sender";
@@ -30,24 +36,28 @@ export class Duties {
     retention: RetentionSettings,
     onError: (error: unknown, duty: string) => void,
   ) {
-    const { store, keyring, settings } = engine;
+    const { store, keyring } = engine;
     store.signals.on("failed", onError);
-    this.webhooks = new WebhookSender(store, settings.webhookHosts, (error) => onError(error, "webhooks"));
+    this.webhooks = new WebhookSender(store, (error) => onError(error, "webhooks"));
+    const every = (longest: number, work: (store: Store) => ReturnType<DutySpec["work"]>) => ({
+      every: longest,
+      work: () => work(store),
+    });
     const specs: Record<DutyName | "keys" | "workers" | "idle" | "heartbeat" | "prune" | "clock", DutySpec> = {
-      fire: { work: () => fireDueSchedules(store), every: SECOND },
-      advance: { work: () => advanceDeferredRuns(store), every: 5 * SECOND },
-      adopt: { work: () => adoptBacklogs(store), every: 5 * SECOND },
-      cut: { work: () => cutDueJobs(store), every: SECOND },
-      promote: { work: () => promoteDelayedTasks(store), every: SECOND },
-      sweep: { work: () => sweepLeases(store), every: SECOND },
-      backfill: { work: () => cutDueBackfills(store), every: 5 * SECOND },
-      close: { work: () => closeOutJobs(store), every: 5 * SECOND },
-      overdue: { work: () => raiseOverdueAlerts(store), every: 5 * SECOND },
-      webhooks: { work: () => this.webhooks.sendDue(), every: 5 * SECOND },
-      workers: { work: () => markLostWorkers(store), every: 5 * SECOND },
-      idle: { work: () => raiseIdleAlerts(store), every: 5 * SECOND },
-      keys: { work: () => keyring.recheck(), every: KEY_RECHECK },
-      heartbeat: { work: () => recordGatewayHeartbeat(store), every: GATEWAY_HEARTBEAT },
+      fire: every(SECOND, fireDueSchedules),
+      advance: every(5 * SECOND, advanceDeferredRuns),
+      adopt: every(5 * SECOND, adoptBacklogs),
+      cut: every(SECOND, cutDueJobs),
+      promote: every(SECOND, promoteDelayedTasks),
+      sweep: every(SECOND, sweepLeases),
+      backfill: every(5 * SECOND, cutDueBackfills),
+      close: every(5 * SECOND, closeOutJobs),
+      overdue: every(5 * SECOND, raiseOverdueAlerts),
+      webhooks: every(5 * SECOND, () => this.webhooks.sendDue()),
+      workers: every(5 * SECOND, markLostWorkers),
+      idle: every(5 * SECOND, raiseIdleAlerts),
+      keys: every(KEY_RECHECK, () => keyring.recheck()),
+      heartbeat: every(GATEWAY_HEARTBEAT, recordGatewayHeartbeat),
       prune: inSteps(store.clock, 5 * MINUTE, () => prune(store, retention)),
       clock: inSteps(store.clock, CLOCK_CHECK, clockRecovery(store)),
     };

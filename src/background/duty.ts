@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { monotonicOf, type CancelTimer, type Clock } from "../rules/time/clock";
-import { SECOND } from "../rules/time/durations";
+import { monotonicOf, SECOND, type CancelTimer, type Clock } from "../rules";
 
 const PAUSE_AFTER_ERROR = SECOND / 2;
 

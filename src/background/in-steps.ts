@@ -1,4 +1,4 @@
-import { monotonicOf, type Clock } from "../rules/time/clock";
+import { monotonicOf, type Clock } from "../rules";
 import type { DutySpec } from "./duty";
 
 /** A duty that makes a long pass at intervals, one step on each call. A pass that fails starts anew. */

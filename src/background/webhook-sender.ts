@@ -1,10 +1,7 @@
 import { Webhook as Signer } from "standardwebhooks";
-import { readNextWebhookCalls } from "../database/queries/definitions";
-import { checkWebhookUrl } from "../engine/alerts/webhooks";
-import { CALL_TIMEOUT, settleCall, takeCall, type TakenCall } from "../engine/commands/upkeep/webhook-calls";
-import type { Store } from "../engine/transaction/store";
-import { SECOND } from "../rules/time/durations";
-import { earliest } from "../rules/values/lists";
+import { readNextWebhookCalls } from "../database";
+import { CALL_TIMEOUT, checkWebhookUrl, settleCall, takeCall, type Store, type TakenCall } from "../engine";
+import { earliest, SECOND } from "../rules";
 
 /** Sends each webhook's calls one after another, and every webhook by itself, so that a slow one delays no other. */
 export class WebhookSender {
@@ -13,7 +10,7 @@ export class WebhookSender {
 
   constructor(
     private readonly store: Store,
-    private readonly hosts: readonly string[],
+
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -49,7 +46,7 @@ export class WebhookSender {
     const timeout = AbortSignal.timeout(CALL_TIMEOUT);
     try {
       // The list may have changed since the webhook was saved.
-      const response = await fetch(checkWebhookUrl(this.hosts, webhook.url), {
+      const response = await fetch(checkWebhookUrl(this.store.gateway.webhookHosts, webhook.url), {
         method: "POST",
         body: call.body,
         redirect: "manual",

@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
-import { CLOCK_TOLERANCE, monotonicOf, type Clock } from "../rules/time/clock";
-import { MINUTE, SECOND } from "../rules/time/durations";
+import { CLOCK_TOLERANCE, MINUTE, monotonicOf, SECOND, type Clock } from "../rules";
 import type { Connector } from "./connector";
 import { within } from "./deadline";
 import { maybeSaved, nothingSaved, STALLED, unavailable, type Trouble } from "./trouble";

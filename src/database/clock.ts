@@ -1,5 +1,4 @@
-import type { Clock } from "../rules/time/clock";
-import { MINUTE } from "../rules/time/durations";
+import { MINUTE, type Clock } from "../rules";
 
 function withTimers(now: () => number): Clock {
   return {

@@ -1,5 +1,5 @@
 import { DataSource, DefaultNamingStrategy, type Logger } from "typeorm";
-import { ENTITIES } from "../entities";
+import * as entities from "../entities";
 import type { Location } from "./location";
 import { MIGRATIONS, MIGRATIONS_TABLE } from "./migrations";
 import { mysqlOptions } from "./mysql/options";
@@ -28,7 +28,8 @@ function loggerFor(logQuery: StatementListener): Logger {
 export function createDataSource(location: Location, onStatement?: StatementListener): DataSource {
   return new DataSource({
     ...(location.engine === "sqlite" ? sqliteOptions(location) : mysqlOptions(location)),
-    entities: ENTITIES,
+    // Of all that the folder exports, TypeORM takes the classes with @Entity.
+    entities: Object.values(entities).filter((value) => typeof value === "function"),
     migrations: MIGRATIONS,
     migrationsTableName: MIGRATIONS_TABLE,
     namingStrategy: new SnakeCase(),

@@ -1,8 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { QueryFailedError } from "typeorm";
-import type { Clock } from "../rules/time/clock";
-import { SECOND } from "../rules/time/durations";
-import { badInput, Refusal } from "../rules/input/refusal";
+import { badInput, Refusal, SECOND, type Clock } from "../rules";
 import { Availability } from "./availability";
 import { runningClock } from "./clock";
 import type { Connector, Work } from "./connector";
@@ -11,14 +9,15 @@ import { describeLocation, parseLocation } from "./location";
 import { migrate } from "./migrate";
 import { connectMysql } from "./mysql/connector";
 import type { Watch } from "./older-gateways";
-import { Reader, Session, type Link } from "./session";
+import { Reader, type Link } from "./reader";
+import { Session } from "./session";
 import { connectSqlite } from "./sqlite/connector";
 import { DISCONNECTED, maybeSaved, nothingSaved, unavailable, type Trouble } from "./trouble";
 
 const RETRY_FOR_MS = 12 * SECOND;
 const RECONNECTS = 3;
 
-export interface DatabaseOptions {
+interface DatabaseOptions {
   clock?: Clock;
   onStatement?: StatementListener;
   onWait?: Watch["onWait"];
@@ -76,15 +75,6 @@ export class Database {
 
   get warnings(): string[] {
     return this.connector.warnings;
-  }
-
-  get availableSince(): number {
-    return this.availability.since;
-  }
-
-  /** Resolves if the database answers soon, and can write. */
-  check(): Promise<void> {
-    return this.availability.check();
   }
 
   /** Commits the work or none of it. The work may run more than once, so it must change nothing outside. */

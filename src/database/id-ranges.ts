@@ -1,4 +1,4 @@
-export interface IdRange {
+interface IdRange {
   first: number;
   last: number;
 }

@@ -1,5 +1,5 @@
 import { MigrationExecutor, type QueryRunner } from "typeorm";
-import { badInput } from "../rules/input/refusal";
+import { badInput } from "../rules";
 import type { Connector } from "./connector";
 import { MIGRATIONS, MIGRATIONS_TABLE } from "./migrations";
 import { refuseOlderGateways, type Watch } from "./older-gateways";

@@ -1,8 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { QueryRunner } from "typeorm";
-import { conflict, quote } from "../rules/input/refusal";
-import { monotonicOf, type Clock } from "../rules/time/clock";
-import { SECOND } from "../rules/time/durations";
+import { conflict, monotonicOf, quote, SECOND, type Clock } from "../rules";
 
 /** Every release has written a heartbeat each 5 seconds, so this is three of them. */
 const WATCH_SECONDS = 15;

@@ -1,8 +1,6 @@
 import type { DataSource, EntityMetadata, FindManyOptions, FindOptionsWhere, QueryResult, Repository } from "typeorm";
-import type { Row } from "../entities";
-import { Unread, unreadBytes } from "../entities/large-columns";
-import { slices, weight } from "../rules/limits/budget";
-import { byId, chunks, distinct, idsOf } from "../rules/values/lists";
+import { Unread, unreadBytes, type Row } from "../entities";
+import { byId, chunks, distinct, idsOf, slices, weight } from "../rules";
 import type { Work } from "./connector";
 import type { Dialect } from "./dialect";
 import { join, raw, sql, union, useIndex, type Parameter, type Sql } from "./sql";
@@ -34,6 +32,9 @@ export interface Link {
   /** Leaves long values Unread. */
   lazy?: boolean;
 }
+
+/** Whole entities, unless only some properties are asked for. */
+export type Rows<T, P extends keyof T> = Promise<([P] extends [never] ? T : Pick<T, P>)[]>;
 
 const tables = new WeakMap<EntityMetadata, Table<unknown>>();
 
@@ -143,14 +144,12 @@ export class Reader {
   }
 
   /** Entities by a clause written in SQL, where locks, index hints or speed call for one. */
-  select<T>(entity: EntityClass<T>, clause: Sql): Promise<T[]>;
-  select<T, P extends Property<T>>(
+  select<T, P extends Property<T> = never>(
     entity: EntityClass<T>,
     clause: Sql,
-    properties: readonly P[],
-  ): Promise<Pick<T, P>[]>;
-  select<T>(entity: EntityClass<T>, clause: Sql, only?: readonly Property<T>[]): Promise<unknown[]> {
-    return this.selectEach(entity, [clause], only ?? this.table(entity).properties);
+    only?: readonly P[],
+  ): Rows<T, NoInfer<P>> {
+    return this.selectEach(entity, [clause], only ?? this.table(entity).properties) as Rows<T, P>;
   }
 
   /** The rows of many clauses, in one statement. */
@@ -207,29 +206,14 @@ export class Reader {
   }
 
   /** The rows that exist, in the order of their ids. */
-  byIds<T extends Row>(entity: EntityClass<T>, ids: Iterable<number | null>): Promise<T[]>;
-  byIds<T extends Row, P extends Property<T>>(
+  async byIds<T extends Row, P extends Property<T> = never>(
     entity: EntityClass<T>,
     ids: Iterable<number | null>,
-    properties: readonly P[],
-  ): Promise<Pick<T, P>[]>;
-  byIds<T extends Row>(
-    entity: EntityClass<T>,
-    ids: Iterable<number | null>,
-    properties?: readonly Property<T>[],
-  ): Promise<unknown[]> {
-    return this.selectIds(entity, ids, raw(""), properties);
-  }
-
-  protected async selectIds<T>(
-    entity: EntityClass<T>,
-    ids: Iterable<number | null>,
-    suffix: Sql,
-    properties?: readonly Property<T>[],
-  ) {
+    only?: readonly P[],
+    suffix = raw(""),
+  ): Rows<T, NoInfer<P>> {
     const wanted = distinct(ids);
-    if (wanted.length === 0) return [];
-    return this.select(entity, sql`${this.havingIds(wanted)} ${suffix}`, properties ?? this.table(entity).properties);
+    return wanted.length === 0 ? [] : this.select(entity, sql`${this.havingIds(wanted)} ${suffix}`, only);
   }
 
   private havingIds(ids: number[]): Sql {

@@ -1,12 +1,9 @@
 import type { FindOptionsWhere, QueryDeepPartialEntity } from "typeorm";
 import type { Row } from "../entities";
-import { slices, weight } from "../rules/limits/budget";
-import { distinct, idsOf } from "../rules/values/lists";
-import { Reader } from "./reader";
+import { distinct, idsOf, slices, weight } from "../rules";
+import { Reader, type Rows } from "./reader";
 import { lock, raw, sql, type Lock, type Sql } from "./sql";
 import type { EntityClass, Property } from "./table";
-
-export { Reader, type Link, type Meter } from "./reader";
 
 /** Reads and writes inside one transaction. Each write takes a list, and costs one statement for each turn that it fills. */
 export class Session extends Reader {
@@ -20,22 +17,15 @@ export class Session extends Reader {
   }
 
   /** Locks rows in the order of their ids, and reads them as they are then. */
-  lock<T extends Row>(entity: EntityClass<T>, ids: Iterable<number | null>, kind?: Lock): Promise<T[]>;
-  lock<T extends Row, P extends Property<T>>(
-    entity: EntityClass<T>,
-    ids: Iterable<number | null>,
-    kind: Lock,
-    properties: readonly P[],
-  ): Promise<Pick<T, P>[]>;
-  lock<T extends Row>(
+  lock<T extends Row, P extends Property<T> = never>(
     entity: EntityClass<T>,
     ids: Iterable<number | null>,
     kind?: Lock,
-    properties?: readonly Property<T>[],
-  ): Promise<unknown[]> {
+    only?: readonly P[],
+  ): Rows<T, NoInfer<P>> {
     const wanted = distinct(ids);
     this.link.locks?.take(entity, wanted, kind !== "skipLocked");
-    return this.selectIds(entity, wanted, lock(kind), properties);
+    return this.byIds(entity, wanted, only, lock(kind));
   }
 
   /** Locks whole rows, and leaves their long values Unread. */

@@ -1,6 +1,6 @@
 import type { EntityMetadata, ValueTransformer } from "typeorm";
-import { LARGE_COLUMNS, SHORT_VALUE_BYTES, Unread } from "../entities/large-columns";
-import { slices, weight } from "../rules/limits/budget";
+import { LARGE_COLUMNS, SHORT_VALUE_BYTES, Unread } from "../entities";
+import { slices, weight } from "../rules";
 import type { BatchColumn, Dialect } from "./dialect";
 import { join, raw, type Parameter, type Sql } from "./sql";
 

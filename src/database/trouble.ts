@@ -1,4 +1,4 @@
-import { Refusal } from "../rules/input/refusal";
+import { Refusal } from "../rules";
 
 /** Why the database cannot do some work, where that is no fault of the work. */
 export interface Trouble {

@@ -1,7 +1,7 @@
 // SQLite answers without leaving the event loop's turn, so a long chain of work would keep every socket and timer
 // waiting. The event loop is the process's, and so is this count.
 import { setImmediate } from "node:timers/promises";
-import { BUDGETS } from "../rules/limits/budget";
+import { BUDGETS } from "../rules";
 
 /** For work that costs more than its bytes say, such as filling templates or reading long numbers. */
 const LONGEST_TURN_MS = 50;

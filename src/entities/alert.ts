@@ -1,21 +1,11 @@
-import { Field, Int, ObjectType } from "type-graphql";
+import { Field, Int } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { AlertKind } from "../rules/states/enums";
-import { INTEGER, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, nullable } from "./fields";
-import { Node } from "./node";
+import { AlertKind } from "../rules";
+import { about, DateTime, INTEGER, Node, NodeType, nullable, orNull, TEXT, TIME } from "./base";
 
 @Entity("alerts")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "Something that needs a person. The next success resolves it.",
-})
+@NodeType("alert", "Something that needs a person. The next success resolves it.")
 export class Alert extends Node {
-  get nodeKind() {
-    return "alert" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

@@ -1,21 +1,11 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { Role } from "../rules/states/enums";
-import { JSON_TEXT, orNull, TEXT, TIME } from "./columns";
-import { DateTime, nullable } from "./fields";
-import { CreatedNode, Node } from "./node";
+import { Role } from "../rules";
+import { CreatedNode, DateTime, JSON_TEXT, NodeType, nullable, orNull, TEXT, TIME } from "./base";
 
 @Entity("api_keys")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A credential. Only a hash of its secret is stored.",
-})
+@NodeType("key", "A credential. Only a hash of its secret is stored.")
 export class ApiKey extends CreatedNode {
-  get nodeKind() {
-    return "key" as const;
-  }
-
   @Field(() => String)
   @Column(TEXT)
   name = "";

@@ -1,23 +1,12 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { APP_SETTINGS } from "../rules/settings/app";
-import { orNull, TEXT, TIME } from "./columns";
-import { DateTime, nullable } from "./fields";
-import { Definition, Node } from "./node";
-import { SettingFields, withDefaults } from "./settings";
+import { APP_SETTINGS } from "../rules";
+import { DateTime, Definition, NodeType, nullable, orNull, SettingFields, TEXT, TIME, withDefaults } from "./base";
 
 @Entity("apps")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A namespace for jobs, schedules, topics and workers, and the unit of access.",
-})
+@NodeType("app", "A namespace for jobs, schedules, topics and workers, and the unit of access.")
 @SettingFields(APP_SETTINGS)
 export class App extends withDefaults(Definition, APP_SETTINGS) {
-  get nodeKind() {
-    return "app" as const;
-  }
-
   @Field(() => String, nullable("Of the worker that connected last."))
   @Column(orNull(TEXT))
   version: string | null = null;

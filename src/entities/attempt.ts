@@ -1,19 +1,12 @@
-import { Field, Float, Int, ObjectType } from "type-graphql";
+import { Field, Float, Int } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { SECOND } from "../rules/time/durations";
-import { AttemptOutcome } from "../rules/states/enums";
-import { BOOLEAN, INTEGER, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, nullable, SafeInt } from "./fields";
-import { Node } from "./node";
+import { AttemptOutcome, SECOND } from "../rules";
+import { about, BOOLEAN, DateTime, INTEGER, Node, NodeType, nullable, orNull, SafeInt, TEXT, TIME } from "./base";
 import { Failure } from "./values";
 
 @Entity("attempts")
-@ObjectType({ implements: Node, simpleResolvers: true, description: "One try at a task, by one worker." })
+@NodeType("attempt", "One try at a task, by one worker.")
 export class Attempt extends Node {
-  get nodeKind() {
-    return "attempt" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

@@ -1,21 +1,24 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import type { Json } from "../rules/values/json";
-import { BOOLEAN, INTEGER, JSON_TEXT, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, JsonValue, nullable } from "./fields";
-import { CreatedNode, Node } from "./node";
+import type { Json } from "../rules";
+import {
+  about,
+  BOOLEAN,
+  DateTime,
+  INTEGER,
+  JSON_TEXT,
+  JsonValue,
+  NodeType,
+  nullable,
+  orNull,
+  TEXT,
+  TIME,
+  TracedNode,
+} from "./base";
 
 @Entity("audit_entries")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A change to a definition, an operator's action, or a worker coming or going.",
-})
-export class AuditEntry extends CreatedNode {
-  get nodeKind() {
-    return "audit" as const;
-  }
-
+@NodeType("audit", "A change to a definition, an operator's action, or a worker coming or going.")
+export class AuditEntry extends TracedNode {
   @Column(orNull(INTEGER))
   appId: number | null = null;
 
@@ -46,8 +49,4 @@ export class AuditEntry extends CreatedNode {
   @Field(() => String, nullable())
   @Column(orNull(TEXT))
   gateway: string | null = null;
-
-  @Field(() => String, nullable("The W3C trace id of the call that caused it."))
-  @Column(orNull(TEXT))
-  traceId: string | null = null;
 }

@@ -1,20 +1,10 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { BOOLEAN, INTEGER, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, nullable } from "./fields";
-import { CreatedNode, Node } from "./node";
+import { about, BOOLEAN, CreatedNode, DateTime, INTEGER, NodeType, nullable, orNull, TEXT, TIME } from "./base";
 
 @Entity("backfills")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A past range that is cut into windows again, behind the live ones.",
-})
+@NodeType("backfill", "A past range that is cut into windows again, behind the live ones.")
 export class Backfill extends CreatedNode {
-  get nodeKind() {
-    return "backfill" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

@@ -1,6 +1,5 @@
 import { Column, Entity } from "typeorm";
-import { INTEGER, TIME } from "./columns";
-import { Row } from "./node";
+import { INTEGER, Row, TIME } from "./base";
 
 /** One message on its way to one consumer. */
 @Entity("deliveries")

@@ -1,6 +1,5 @@
 import { Column, Entity } from "typeorm";
-import { INTEGER, orNull, TEXT, TIME } from "./columns";
-import { Row } from "./node";
+import { INTEGER, orNull, Row, TEXT, TIME } from "./base";
 
 /** The events of one transaction. */
 @Entity("event_batches")

@@ -1,6 +1,5 @@
 import { Column, Entity } from "typeorm";
-import { INTEGER } from "./columns";
-import { Row } from "./node";
+import { INTEGER, Row } from "./base";
 
 /** One row: the number of the newest event. Whoever numbers events holds its lock. */
 @Entity("event_counter")

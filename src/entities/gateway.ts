@@ -1,11 +1,9 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { BOOLEAN, TEXT, TIME } from "./columns";
-import { DateTime } from "./fields";
-import { Row } from "./node";
+import { BOOLEAN, DateTime, OutputType, Row, TEXT, TIME } from "./base";
 
 @Entity("gateways")
-@ObjectType({ simpleResolvers: true, description: "A server process that uses, or lately used, this database." })
+@OutputType("A server process that uses, or lately used, this database.")
 export class Gateway extends Row {
   @Field(() => String)
   @Column(TEXT)

@@ -1,23 +1,23 @@
-import { Field, Int, ObjectType } from "type-graphql";
+import { Field, Int } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { JOB_SETTINGS } from "../rules/settings/job";
-import { INTEGER, orNull, TIME } from "./columns";
-import { about, DateTime, nullable } from "./fields";
-import { Definition, Node } from "./node";
-import { SettingFields, withDefaults } from "./settings";
+import { JOB_SETTINGS } from "../rules";
+import {
+  about,
+  DateTime,
+  Definition,
+  INTEGER,
+  NodeType,
+  nullable,
+  orNull,
+  SettingFields,
+  TIME,
+  withDefaults,
+} from "./base";
 
 @Entity("jobs")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A kind of work, with the rules for making, handing out and retrying its tasks.",
-})
+@NodeType("job", "A kind of work, with the rules for making, handing out and retrying its tasks.")
 @SettingFields(JOB_SETTINGS)
 export class Job extends withDefaults(Definition, JOB_SETTINGS) {
-  get nodeKind() {
-    return "job" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

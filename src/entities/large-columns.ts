@@ -1,4 +1,4 @@
-import { jsonBytes, type Json } from "../rules/values/json";
+import { jsonBytes, type Json } from "../rules";
 import { Attempt } from "./attempt";
 import { AuditEntry } from "./audit-entry";
 import { Job } from "./job";

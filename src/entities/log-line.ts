@@ -1,13 +1,10 @@
-import { Field, ID, Int, ObjectType } from "type-graphql";
+import { Field, ID, Int } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { LogLevel } from "../rules/states/enums";
-import { formatId } from "../rules/input/ids";
-import { INTEGER, orNull, TEXT, TIME } from "./columns";
-import { DateTime, nullable } from "./fields";
-import { Row } from "./node";
+import { formatId, LogLevel } from "../rules";
+import { DateTime, INTEGER, nullable, orNull, OutputType, Row, TEXT, TIME } from "./base";
 
 @Entity("log_lines")
-@ObjectType({ simpleResolvers: true, description: "A line that a handler wrote during an attempt." })
+@OutputType("A line that a handler wrote during an attempt.")
 export class LogLine extends Row {
   @Column(INTEGER)
   taskId = 0;

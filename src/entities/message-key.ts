@@ -1,6 +1,5 @@
 import { Column, Entity } from "typeorm";
-import { INTEGER, TEXT, TIME } from "./columns";
-import { Row } from "./node";
+import { INTEGER, Row, TEXT, TIME } from "./base";
 
 /** A key that a topic has seen lately. It lasts its 24 hours even if its message is purged. */
 @Entity("message_keys")

@@ -1,17 +1,23 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import type { Json } from "../rules/values/json";
-import { INTEGER, JSON_TEXT, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, JsonValue, nullable } from "./fields";
-import { CreatedNode, Node } from "./node";
+import type { Json } from "../rules";
+import {
+  about,
+  DateTime,
+  INTEGER,
+  JSON_TEXT,
+  JsonValue,
+  NodeType,
+  nullable,
+  orNull,
+  TEXT,
+  TIME,
+  TracedNode,
+} from "./base";
 
 @Entity("messages")
-@ObjectType({ implements: Node, simpleResolvers: true, description: "A payload published to a topic." })
-export class Message extends CreatedNode {
-  get nodeKind() {
-    return "message" as const;
-  }
-
+@NodeType("message", "A payload published to a topic.")
+export class Message extends TracedNode {
   @Column(INTEGER)
   appId = 0;
 
@@ -32,8 +38,4 @@ export class Message extends CreatedNode {
   @Field(() => DateTime, about("No task takes it before this."))
   @Column(TIME)
   availableAt = 0;
-
-  @Field(() => String, nullable("The W3C trace id of the call that caused it."))
-  @Column(orNull(TEXT))
-  traceId: string | null = null;
 }

@@ -1,8 +1,6 @@
 import { Column, Entity } from "typeorm";
-import type { Execution } from "../rules/states/enums";
-import type { Route, StepDefinition } from "../rules/steps/routing";
-import { INTEGER, JSON_TEXT, orNull, REAL, TEXT } from "./columns";
-import { Row } from "./node";
+import type { Execution, Route, StepDefinition } from "../rules";
+import { INTEGER, JSON_TEXT, orNull, REAL, Row, TEXT } from "./base";
 
 /** One revision of a schedule's steps. It never changes, so an edit cannot alter a run in flight. */
 @Entity("plans")

@@ -1,20 +1,26 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { RunState, RunTrigger } from "../rules/states/enums";
-import type { Json } from "../rules/values/json";
-import { END_RUN_STATES } from "../rules/states/transitions";
-import { BOOLEAN, INTEGER, JSON_TEXT, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, JsonValue, nullable, SafeInt } from "./fields";
-import { CreatedNode, Node } from "./node";
+import { END_RUN_STATES, RunState, RunTrigger, type Json } from "../rules";
+import {
+  about,
+  BOOLEAN,
+  DateTime,
+  INTEGER,
+  JSON_TEXT,
+  JsonValue,
+  NodeType,
+  nullable,
+  orNull,
+  SafeInt,
+  TEXT,
+  TIME,
+  TracedNode,
+} from "./base";
 import { Failure } from "./values";
 
 @Entity("runs")
-@ObjectType({ implements: Node, simpleResolvers: true, description: "One pass through a schedule's steps." })
-export class Run extends CreatedNode {
-  get nodeKind() {
-    return "run" as const;
-  }
-
+@NodeType("run", "One pass through a schedule's steps.")
+export class Run extends TracedNode {
   @Column(INTEGER)
   appId = 0;
 
@@ -86,10 +92,6 @@ export class Run extends CreatedNode {
   @Field(() => Failure, nullable("The error that it failed or suspended on."))
   @Column(orNull(JSON_TEXT))
   error: Failure | null = null;
-
-  @Field(() => String, nullable("The W3C trace id of the call that caused it."))
-  @Column(orNull(TEXT))
-  traceId: string | null = null;
 
   /** What it would fail on: a chain's latest failed step, or a graph's first. */
   @Column(orNull(JSON_TEXT))

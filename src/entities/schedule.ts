@@ -1,23 +1,24 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { SCHEDULE_SETTINGS } from "../rules/settings/schedule";
-import { INTEGER, orNull, TIME } from "./columns";
-import { about, DateTime, nullable, SafeInt } from "./fields";
-import { Definition, Node } from "./node";
-import { SettingFields, withDefaults } from "./settings";
+import { SCHEDULE_SETTINGS } from "../rules";
+import {
+  about,
+  DateTime,
+  Definition,
+  INTEGER,
+  NodeType,
+  nullable,
+  orNull,
+  SafeInt,
+  SettingFields,
+  TIME,
+  withDefaults,
+} from "./base";
 
 @Entity("schedules")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "Steps over jobs and other schedules, started by cron or by hand.",
-})
+@NodeType("schedule", "Steps over jobs and other schedules, started by cron or by hand.")
 @SettingFields(SCHEDULE_SETTINGS)
 export class Schedule extends withDefaults(Definition, SCHEDULE_SETTINGS) {
-  get nodeKind() {
-    return "schedule" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

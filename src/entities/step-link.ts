@@ -1,6 +1,5 @@
 import { Column, Entity } from "typeorm";
-import { INTEGER, orNull } from "./columns";
-import { Row } from "./node";
+import { INTEGER, orNull, Row } from "./base";
 
 /** A job or a child schedule that a living schedule's current steps refer to. */
 @Entity("step_links")

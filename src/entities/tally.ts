@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from "typeorm";
-import type { TaskState } from "../rules/states/enums";
-import { INTEGER, orNull, REAL, TEXT, TIME } from "./columns";
+import type { TaskState } from "../rules";
+import { INTEGER, orNull, REAL, TEXT, TIME } from "./base";
 
 /** WINDOWS counts only those tasks of a job that its cursor cut. */
 export type TallySubject = "JOB" | "WINDOWS" | "BACKFILL" | "WORKER" | "TOPIC";

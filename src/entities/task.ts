@@ -1,23 +1,24 @@
-import { Field, Float, Int, ObjectType } from "type-graphql";
+import { Field, Float, Int } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { SECOND } from "../rules/time/durations";
-import { TaskState } from "../rules/states/enums";
-import type { Json } from "../rules/values/json";
-import { INTEGER, JSON_TEXT, orNull, REAL, TEXT, TIME } from "./columns";
-import { about, DateTime, JsonValue, nullable } from "./fields";
-import { CreatedNode, Node } from "./node";
+import { SECOND, TaskState, type Json } from "../rules";
+import {
+  about,
+  DateTime,
+  INTEGER,
+  JSON_TEXT,
+  JsonValue,
+  NodeType,
+  nullable,
+  orNull,
+  REAL,
+  TEXT,
+  TIME,
+  TracedNode,
+} from "./base";
 
 @Entity("tasks")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "One unit of a job's work: a payload, a slot, a window, a batch of messages or a run's step.",
-})
-export class Task extends CreatedNode {
-  get nodeKind() {
-    return "task" as const;
-  }
-
+@NodeType("task", "One unit of a job's work: a payload, a slot, a window, a batch of messages or a run's step.")
+export class Task extends TracedNode {
   @Column(INTEGER)
   appId = 0;
 
@@ -108,10 +109,6 @@ export class Task extends CreatedNode {
 
   @Column(orNull(REAL))
   retryDelaySeconds: number | null = null;
-
-  @Field(() => String, nullable("The W3C trace id of the call that caused it."))
-  @Column(orNull(TEXT))
-  traceId: string | null = null;
 
   @Field(() => DateTime)
   @Column(TIME)

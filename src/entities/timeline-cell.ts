@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from "typeorm";
-import { INTEGER, REAL } from "./columns";
+import { INTEGER, REAL } from "./base";
 
 /** What a job's attempts add up to in one second, minute or hour, sharded as tallies are. */
 @Entity("timeline_cells")

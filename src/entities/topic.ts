@@ -1,19 +1,10 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { INTEGER, orNull, TEXT } from "./columns";
-import { Node } from "./node";
+import { INTEGER, Node, NodeType, orNull, TEXT } from "./base";
 
 @Entity("topics")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A named stream of messages. Every MESSAGE job on it gets each one.",
-})
+@NodeType("topic", "A named stream of messages. Every MESSAGE job on it gets each one.")
 export class Topic extends Node {
-  get nodeKind() {
-    return "topic" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

@@ -1,7 +1,7 @@
-import { Field, Float, ObjectType } from "type-graphql";
-import { about, nullable, SafeInt } from "./fields";
+import { Field, Float } from "type-graphql";
+import { about, nullable, OutputType, SafeInt } from "./base";
 
-@ObjectType({ simpleResolvers: true, description: "An error, as a worker or the gateway told it." })
+@OutputType("An error, as a worker or the gateway told it.")
 export class Failure {
   @Field(() => String, nullable("The worker's own word, or the gateway's, such as LOST or TIMED_OUT."))
   code!: string | null;
@@ -13,7 +13,7 @@ export class Failure {
   stack!: string | null;
 }
 
-@ObjectType({ simpleResolvers: true, description: "What the ended attempts add up to." })
+@OutputType("What the ended attempts add up to.")
 export class WorkStats {
   @Field(() => SafeInt)
   attempts!: number;
@@ -34,7 +34,7 @@ export class WorkStats {
   itemsPerSecond!: number | null;
 }
 
-@ObjectType({ simpleResolvers: true, description: "How many of the tasks kept are in each state." })
+@OutputType("How many of the tasks kept are in each state.")
 export class TaskCounts {
   @Field(() => SafeInt)
   pending!: number;

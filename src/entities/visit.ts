@@ -1,7 +1,6 @@
 import { Column, Entity } from "typeorm";
-import type { StepState } from "../rules/states/enums";
-import { BOOLEAN, INTEGER, orNull, TEXT } from "./columns";
-import { Row } from "./node";
+import type { StepState } from "../rules";
+import { BOOLEAN, INTEGER, orNull, Row, TEXT } from "./base";
 
 /**
  * A run's arrival at a step. It holds the routing only; times and errors stay with the attempts and child runs.

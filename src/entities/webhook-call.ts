@@ -1,6 +1,5 @@
 import { Column, Entity } from "typeorm";
-import { INTEGER, TEXT, TIME } from "./columns";
-import { Row } from "./node";
+import { INTEGER, Row, TEXT, TIME } from "./base";
 
 /** A request that its receiver has not yet accepted. */
 @Entity("webhook_calls")

@@ -1,23 +1,12 @@
-import { Field, ObjectType } from "type-graphql";
+import { Field } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { WEBHOOK_SETTINGS } from "../rules/settings/webhook";
-import { INTEGER, orNull, TEXT } from "./columns";
-import { nullable } from "./fields";
-import { Node } from "./node";
-import { SettingFields, withDefaults } from "./settings";
+import { WEBHOOK_SETTINGS } from "../rules";
+import { INTEGER, Node, NodeType, nullable, orNull, SettingFields, TEXT, withDefaults } from "./base";
 
 @Entity("webhooks")
-@ObjectType({
-  implements: Node,
-  simpleResolvers: true,
-  description: "A URL that is told of an app's alerts and runs, in signed requests.",
-})
+@NodeType("webhook", "A URL that is told of an app's alerts and runs, in signed requests.")
 @SettingFields(WEBHOOK_SETTINGS)
 export class Webhook extends withDefaults(Node, WEBHOOK_SETTINGS) {
-  get nodeKind() {
-    return "webhook" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

@@ -1,16 +1,23 @@
-import { Field, Int, ObjectType } from "type-graphql";
+import { Field, Int } from "type-graphql";
 import { Column, Entity } from "typeorm";
-import { BOOLEAN, INTEGER, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, nullable } from "./fields";
-import { CreatedNode, Node, Stamp, stamp } from "./node";
+import {
+  about,
+  BOOLEAN,
+  CreatedNode,
+  DateTime,
+  INTEGER,
+  NodeType,
+  nullable,
+  orNull,
+  Stamp,
+  stamp,
+  TEXT,
+  TIME,
+} from "./base";
 
 @Entity("workers")
-@ObjectType({ implements: Node, simpleResolvers: true, description: "A process that claims and runs an app's tasks." })
+@NodeType("worker", "A process that claims and runs an app's tasks.")
 export class Worker extends CreatedNode {
-  get nodeKind() {
-    return "worker" as const;
-  }
-
   @Column(INTEGER)
   appId = 0;
 

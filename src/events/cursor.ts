@@ -1,5 +1,4 @@
-import { formatId } from "../rules/input/ids";
-import { badInput, quote, Refusal } from "../rules/input/refusal";
+import { badInput, formatId, quote, Refusal } from "../rules";
 
 export const formatCursor = (event: number): string => formatId("event", event);
 

@@ -8,12 +8,10 @@ function sameFact(fact: Fact, entry: Entry): boolean {
 /** Collects a transaction's events in order, folding like ones in a row into one entry. */
 export class EventBuffer {
   readonly entries: Entry[] = [];
-  size = 0;
 
   add(id: number, fact: Fact): void {
     const last = this.entries.at(-1);
     if (last && sameFact(fact, last)) last.ids.push(id);
     else this.entries.push(Object.assign({ ids: [id] }, fact));
-    this.size++;
   }
 }

@@ -1,9 +1,15 @@
 import { MoreThan } from "typeorm";
-import type { Database } from "../database/database";
-import { lastEvent, readBatchesBetween, readUnnumberedBatches } from "../database/queries/events";
-import { build, type Reader, type Session } from "../database/session";
+import {
+  build,
+  lastEvent,
+  readBatchesBetween,
+  readUnnumberedBatches,
+  type Database,
+  type Reader,
+  type Session,
+} from "../database";
 import { EventBatch, EventCounter } from "../entities";
-import { chunks, idsOf } from "../rules/values/lists";
+import { chunks, idsOf } from "../rules";
 import type { Batch, Entry } from "./event";
 
 const COUNTER = 1;

@@ -1,5 +1,4 @@
-import type { Change, RunState, StepState, TaskState } from "../rules/states/enums";
-import type { NodeKind } from "../rules/input/ids";
+import type { Change, NodeKind, RunState, StepState, TaskState } from "../rules";
 
 export interface TaskFact {
   type: "task";
@@ -37,13 +36,13 @@ export interface NodeFact {
   change: Change;
 }
 
-export interface TopicFact {
+interface TopicFact {
   type: "topic";
   appId: number;
 }
 
 /** These jobs may have work to hand out. No subscription shows it: it wakes claims on other gateways. */
-export interface ReadyFact {
+interface ReadyFact {
   type: "ready";
   appId: number;
 }

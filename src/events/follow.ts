@@ -1,7 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { takeTurn } from "../database/turn";
-import { weight } from "../rules/limits/budget";
-import { Refusal } from "../rules/input/refusal";
+import { isOutage, takeTurn } from "../database";
+import { weight } from "../rules";
 import type { Batch, Entry, Event } from "./event";
 import type { Tail } from "./tail";
 
@@ -23,7 +22,7 @@ export async function patiently<T>(work: () => Promise<T>, signal: AbortSignal):
     try {
       return await work();
     } catch (error) {
-      if (signal.aborted || !(error instanceof Refusal && error.code === "UNAVAILABLE")) throw error;
+      if (signal.aborted || !isOutage(error)) throw error;
       await setTimeout(250);
     }
   }

@@ -1,4 +1,5 @@
 import { App, Job, Schedule } from "../entities";
+import { pluck } from "../rules";
 import type { Entry } from "./event";
 import type { Names } from "./names";
 
@@ -33,10 +34,7 @@ function subjectKeysOf(entry: Entry): string[] {
 /** Every key that these entries wake. */
 export async function keysOf(entries: Entry[], names: Names): Promise<Set<string>> {
   const shown = entries.filter((entry) => entry.type !== "ready");
-  const apps = await names.of(
-    App,
-    shown.map((entry) => entry.appId),
-  );
+  const apps = await names.of(App, pluck(shown, "appId"));
   const jobs = await names.of(
     Job,
     shown.flatMap((entry) => (entry.type === "task" ? entry.jobId : [])),

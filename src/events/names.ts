@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Reader } from "../database/session";
-import type { EntityClass } from "../database/table";
+import type { EntityClass, Reader } from "../database";
 import type { Definition } from "../entities";
-import { byId, distinct } from "../rules/values/lists";
+import { byId, distinct } from "../rules";
 
 /** The names of the apps, jobs and schedules in events. A name never changes, so it is read once for all subscribers. */
 export class Names {

@@ -1,7 +1,5 @@
-import type { Database } from "../database/database";
-import { lastEvent, peekLog } from "../database/queries/events";
-import { badInput } from "../rules/input/refusal";
-import { SECOND } from "../rules/time/durations";
+import { lastEvent, peekLog, type Database } from "../database";
+import { badInput, SECOND } from "../rules";
 import { cursorExpired, parseCursor } from "./cursor";
 import type { Batch } from "./event";
 import { numberEvents, readBatches } from "./event-log";

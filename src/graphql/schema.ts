@@ -1,65 +1,48 @@
 import "reflect-metadata";
-import {
-  assertInterfaceType,
-  assertObjectType,
-  lexicographicSortSchema,
-  printSchema,
-  type GraphQLSchema,
-} from "graphql";
+import { assertInterfaceType, lexicographicSortSchema, printSchema, type GraphQLSchema } from "graphql";
 import { buildSchemaSync, type ClassType, type PubSub } from "type-graphql";
-import type { Attempt } from "../entities";
+import { LARGE_COLUMNS, type Attempt, type Row } from "../entities";
 import type { Context } from "./context/context";
 import { withCountedLists } from "./limits/lists";
-import { ApplyResolver } from "./resolvers/apply";
-import { AppResolver } from "./resolvers/apps";
-import { checkRole } from "./resolvers/auth";
-import { errorOf, LARGE_FIELD_RESOLVERS } from "./resolvers/large-fields";
-import { NodeResolver } from "./resolvers/node";
-import { ScheduleResolver, ScheduleRootResolver, StepResolver } from "./resolvers/schedules";
-import * as windows from "./resolvers/windows";
-import { WorkerResolver } from "./resolvers/workers";
-import {
-  ChangeEventResolver,
-  LogEventResolver,
-  RunEventResolver,
-  TaskEventResolver,
-  TopicEventResolver,
-} from "./subscriptions/events";
-import { SubscriptionResolver } from "./subscriptions/resolver";
 import * as access from "./resolvers/access";
 import * as alerts from "./resolvers/alerts";
+import type { GraphQLObjectType } from "graphql";
+import * as apply from "./resolvers/apply";
+import * as apps from "./resolvers/apps";
+import { checkRole } from "./resolvers/auth";
 import * as jobs from "./resolvers/jobs";
+import { errorOf } from "./resolvers/large-fields";
+import { NodeResolver } from "./resolvers/node";
 import * as runs from "./resolvers/runs";
+import * as schedules from "./resolvers/schedules";
 import * as tasks from "./resolvers/tasks";
 import * as topics from "./resolvers/topics";
+import * as windows from "./resolvers/windows";
+import * as workers from "./resolvers/workers";
+import * as events from "./subscriptions/events";
+import { SubscriptionResolver } from "./subscriptions/resolver";
 
 const RESOLVERS = [
   NodeResolver,
-  AppResolver,
-  ApplyResolver,
-  WorkerResolver,
-  ScheduleRootResolver,
-  ScheduleResolver,
-  StepResolver,
   SubscriptionResolver,
-  TaskEventResolver,
-  RunEventResolver,
-  LogEventResolver,
-  ChangeEventResolver,
-  TopicEventResolver,
-  ...LARGE_FIELD_RESOLVERS,
-  ...[access, alerts, jobs, runs, tasks, topics, windows].flatMap((file) => Object.values<ClassType>(file)),
+  ...[access, alerts, apply, apps, events, jobs, runs, schedules, tasks, topics, windows, workers].flatMap((file) =>
+    Object.values<ClassType>(file),
+  ),
 ] as const;
 
 /** Sets on the built schema what TypeGraphQL has no option for. */
 function adjust(schema: GraphQLSchema): GraphQLSchema {
   const resolveBy = <T>(type: string, name: string, resolve: (root: T, context: Context) => unknown) => {
-    const field = assertObjectType(schema.getType(type)).getFields()[name];
+    const field = (schema.getType(type) as GraphQLObjectType | undefined)?.getFields()[name];
     if (field) field.resolve = (root: T, _args, context: Context) => resolve(root, context);
   };
+  // A long value is read only if its field is selected.
+  for (const [entity, properties] of LARGE_COLUMNS)
+    for (const name of properties)
+      resolveBy(entity.name, name, (row: Row, { loaders }) => loaders.large(row, name as "id"));
   // A claim resolves these for every task, and TypeGraphQL's sorting of their parameters would slow a drain by some 5%.
   const resolver = new tasks.TaskResolver();
-  for (const name of ["payload", "inputs", "messages", "run", "job"] as const)
+  for (const name of ["inputs", "messages", "run", "job"] as const)
     resolveBy("Task", name, resolver[name].bind(resolver));
   // TypeGraphQL prefers the entity's getter to any field resolver, and the getter cannot read a long value.
   resolveBy("Attempt", "error", (attempt: Attempt, { loaders }) => errorOf(attempt, loaders));

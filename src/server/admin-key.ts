@@ -7,7 +7,7 @@ import { badInput } from "../rules/input/refusal";
 import type { Settings } from "./settings";
 import path from "node:path";
 
-export interface AdminKey {
+interface AdminKey {
   /** Null if the database has admin keys, and this gateway was given none. */
   secret: string | null;
   /** Null unless the secret is in a file. */
@@ -30,7 +30,7 @@ function generateInto(file: string): void {
   }
 }
 
-export function readKeyFile(file: string): string {
+function readKeyFile(file: string): string {
   const secret = readFileSync(file, "utf8").trim();
   if (!/^[!-~]+$/.test(secret))
     throw badInput("adminKeyFile", `${file} must hold one key, as UTF-8 text, and nothing else.`);

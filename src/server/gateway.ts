@@ -2,27 +2,23 @@ import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import type { FormattedExecutionResult } from "graphql";
 import { Duties } from "../background/duties";
-import type { StatementListener } from "../database/data-source";
-import { Database } from "../database/database";
-import { describeLocation, parseLocation } from "../database/location";
-import { Engine } from "../engine/engine";
-import { recordGatewayHeartbeat, registerGateway } from "../engine/commands/upkeep/gateways";
-import { Store } from "../engine/transaction/store";
-import { Tail } from "../events/tail";
+import { Database, describeLocation, parseLocation, type StatementListener } from "../database";
+import { Engine, recordGatewayHeartbeat, registerGateway, Store } from "../engine";
+import { Tail } from "../events";
 import { Pipeline } from "../graphql/execution/pipeline";
-import type { Clock } from "../rules/time/clock";
+import type { Clock } from "../rules";
 import { provideAdminKey } from "./admin-key";
 import { startApollo } from "./http/apollo";
-import { executeInProcess, type ExecuteOptions } from "./in-process";
 import { listen } from "./http/listen";
+import { createRoutes } from "./http/routes";
+import { EventStreams } from "./http/sse";
+import { executeInProcess, type ExecuteOptions } from "./in-process";
 import { createLogger, faultLog } from "./log";
 import { Metrics } from "./metrics/metrics";
-import { createRoutes } from "./http/routes";
 import { readSettings, type Settings } from "./settings";
-import { Sockets } from "./websocket/sockets";
-import { EventStreams } from "./http/sse";
 import { Traffic } from "./traffic/traffic";
 import { VERSION } from "./version";
+import { Sockets } from "./websocket/sockets";
 
 export interface GatewayOptions extends Partial<Settings> {
   /** Replaces the database's clock: a FakeClock, in tests. */
@@ -98,12 +94,13 @@ export async function createGateway({
     db.availability.on("clockJump", (by) => logger.warn({ seconds: by / 1000 }, "The clock has jumped"));
 
     const name = settings.name ?? `${hostname()}:${port}`;
-    const store = new Store(db, await registerGateway(db, name, VERSION));
+    const { id } = await registerGateway(db, name, VERSION);
+    const store = new Store(db, { id, name, webhookHosts: settings.webhookHosts });
     steps.push(() => recordGatewayHeartbeat(store, true));
     const admin = await provideAdminKey(store, settings);
     if (admin.revoked) logger.warn("The configured admin key has been revoked, and stays so.");
 
-    const engine = new Engine(store, settings);
+    const engine = new Engine(store, settings.maxWaitingClaims);
     const tail = new Tail(db, (error) => fault(error, "tail"));
     const metrics = new Metrics(engine, tail);
     connectWakeUps(engine, tail, metrics);

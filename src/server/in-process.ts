@@ -1,7 +1,6 @@
 import type { FormattedExecutionResult } from "graphql";
 import type { Pipeline, Request } from "../graphql/execution/pipeline";
-import { badInput } from "../rules/input/refusal";
-import { ExactNumber, jsonText, parseJson } from "../rules/values/json";
+import { badInput, ExactNumber, jsonText, parseJson } from "../rules";
 
 export interface ExecuteOptions {
   key?: string | null;

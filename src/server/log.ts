@@ -1,5 +1,5 @@
 import { pino, type Logger } from "pino";
-import { Refusal } from "../rules/input/refusal";
+import { isOutage } from "../database";
 
 const REPEAT_AFTER_MS = 5000;
 
@@ -17,9 +17,9 @@ export function faultLog(logger: Logger): (error: unknown, duty?: string) => voi
   return (error, duty) => {
     // Only these are taken: a failed query's error also carries its parameters, which are users' data.
     const { message, stack, code } = Object(rootCause(error)) as NodeJS.ErrnoException;
-    if (!(error instanceof Refusal && error.code === "UNAVAILABLE")) return logger.error({ duty, stack }, message);
+    if (!isOutage(error)) return logger.error({ duty, stack }, message);
     if (performance.now() < quietUntil) return;
     quietUntil = performance.now() + REPEAT_AFTER_MS;
-    logger.warn({ duty, cause: message || code }, error.message);
+    logger.warn({ duty, cause: message || code }, (error as Error).message);
   };
 }

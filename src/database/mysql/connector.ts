@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { format } from "mysql2";
 import { QueryFailedError, type DataSource, type QueryRunner } from "typeorm";
-import { Refusal } from "../../rules/input/refusal";
+import { Refusal } from "../../rules";
 import type { Connector, Work } from "../connector";
 import type { MysqlLocation } from "../location";
 import { DISCONNECTED, READ_ONLY, type Trouble } from "../trouble";

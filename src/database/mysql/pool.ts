@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { PoolConnection } from "mysql2";
 import type { DataSource, QueryRunner } from "typeorm";
-import { SECOND } from "../../rules/time/durations";
+import { SECOND } from "../../rules";
 import type { Work } from "../connector";
 import { within } from "../deadline";
 import { setUpSession } from "./session-settings";

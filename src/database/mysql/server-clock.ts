@@ -1,4 +1,4 @@
-import { SECOND } from "../../rules/time/durations";
+import { SECOND } from "../../rules";
 
 /** A smaller step back is the error of a sample, and is waited out. A larger one is the server's clock being set. */
 const LONGEST_HOLD_MS = SECOND;

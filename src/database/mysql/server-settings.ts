@@ -1,4 +1,4 @@
-import { badInput } from "../../rules/input/refusal";
+import { badInput } from "../../rules";
 
 const MEGABYTE = 2 ** 20;
 const PACKET_BYTES = 16 * MEGABYTE;

@@ -13,7 +13,7 @@ export interface Tls {
   minVersion?: "TLSv1.2" | "TLSv1.3";
 }
 
-export interface UrlOptions {
+interface UrlOptions {
   tls: Tls | false;
   socketPath?: string;
   allowPublicKeyRetrieval?: boolean;

@@ -1,5 +1,5 @@
 import { App, Job, StepLink, Webhook } from "../../entities";
-import { OPEN_TASK_STATES } from "../../rules/states/transitions";
+import { OPEN_TASK_STATES } from "../../rules";
 import type { Reader } from "../reader";
 import { sql, useIndex, type Sql } from "../sql";
 import type { Property } from "../table";

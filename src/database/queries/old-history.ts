@@ -1,8 +1,5 @@
 import { Job, Schedule } from "../../entities";
-import { RunState } from "../../rules/states/enums";
-import { FINISHED_TASK_STATES, OPEN_RUN_STATES, UNRESOLVED_STATES } from "../../rules/states/transitions";
-import { DAY } from "../../rules/time/durations";
-import { chunks, idsOf } from "../../rules/values/lists";
+import { chunks, DAY, FINISHED_TASK_STATES, idsOf, OPEN_RUN_STATES, RunState, UNRESOLVED_STATES } from "../../rules";
 import type { Reader } from "../reader";
 import { all, raw, sql, useIndex, type Sql } from "../sql";
 

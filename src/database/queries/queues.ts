@@ -1,5 +1,5 @@
 import { Delivery, Task } from "../../entities";
-import { earliest } from "../../rules/values/lists";
+import { earliest } from "../../rules";
 import type { Reader } from "../reader";
 import type { Session } from "../session";
 import { all, lock, raw, sql, useIndex, type Sql } from "../sql";

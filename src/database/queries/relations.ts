@@ -1,6 +1,6 @@
 import { In } from "typeorm";
 import { Job, Schedule, Topic, Webhook } from "../../entities";
-import { distinct, groupBy, idsOf } from "../../rules/values/lists";
+import { distinct, groupBy, idsOf } from "../../rules";
 import type { Reader } from "../reader";
 import { sql, useIndex, type Sql } from "../sql";
 import type { EntityClass } from "../table";

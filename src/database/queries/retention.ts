@@ -1,6 +1,5 @@
 import { Alert, Backfill, Gateway, Job, MessageKey, Plan, Schedule, Worker, type Row } from "../../entities";
-import { RunState } from "../../rules/states/enums";
-import { DAY } from "../../rules/time/durations";
+import { DAY, RunState } from "../../rules";
 import type { Database } from "../database";
 import type { Reader } from "../reader";
 import { all, join, raw, sql, useIndex, type Sql } from "../sql";

@@ -1,7 +1,5 @@
 import { Visit, type Row, type Task } from "../../entities";
-import type { RunState } from "../../rules/states/enums";
-import { OPEN_RUN_STATES } from "../../rules/states/transitions";
-import { byId, distinct, idsOf } from "../../rules/values/lists";
+import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck, type RunState } from "../../rules";
 import type { Reader } from "../reader";
 import { sql, useIndex } from "../sql";
 import { except } from "./due";
@@ -74,13 +72,13 @@ export const readVisitsOfRuns = async (reader: Reader, runIds: number[]) =>
 export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
   const own = await reader.select(
     Visit,
-    sql`WHERE run_id IN ${distinct(tasks.map((task) => task.runId))} AND task_id IN ${idsOf(tasks)} AND finished_before > 0`,
+    sql`WHERE run_id IN ${distinct(pluck(tasks, "runId"))} AND task_id IN ${idsOf(tasks)} AND finished_before > 0`,
     ["runId", "taskId", "finishedBefore"],
   );
   if (own.length === 0) return { own, earlier: [] };
   const earlier = await reader.select(
     Visit,
-    sql`WHERE run_id IN ${distinct(own.map((visit) => visit.runId))} AND state = 'SUCCEEDED'
+    sql`WHERE run_id IN ${distinct(pluck(own, "runId"))} AND state = 'SUCCEEDED'
         AND finish_number <= ${Math.max(...own.map((visit) => visit.finishedBefore))}`,
     ["id", "runId", "step", "state", "taskId", "finishNumber"],
   );

@@ -1,10 +1,5 @@
 import { Task, type Backfill } from "../../entities";
-import { LIMITS } from "../../rules/limits/limits";
-import { TaskState } from "../../rules/states/enums";
-import { OPEN_TASK_STATES, UNRESOLVED_STATES } from "../../rules/states/transitions";
-import { MINUTE } from "../../rules/time/durations";
-import type { WindowTask } from "../../rules/timetables/window-history";
-import { earliest } from "../../rules/values/lists";
+import { earliest, LIMITS, MINUTE, OPEN_TASK_STATES, TaskState, UNRESOLVED_STATES, type WindowTask } from "../../rules";
 import type { Reader } from "../reader";
 import { all, sql, useIndex, type Sql } from "../sql";
 import { taskConditions, type TaskCriteria } from "./lists/tasks";

@@ -1,7 +1,5 @@
 import type { Job } from "../../entities";
-import { TaskState } from "../../rules/states/enums";
-import { HOUR, SECOND } from "../../rules/time/durations";
-import { earliest, idsOf } from "../../rules/values/lists";
+import { earliest, HOUR, idsOf, pluck, SECOND, TaskState } from "../../rules";
 import type { Reader } from "../reader";
 import type { Session } from "../session";
 import { all, raw, sql, useIndex, type Sql } from "../sql";
@@ -35,11 +33,11 @@ export async function findFirstCutEarly(reader: Reader, job: Pick<Job, "id" | "n
   const early = await reader.rowsOfEach<{ start: number | null }>(
     inEachState.map((tasks) => sql`SELECT MIN(data_time) AS start ${tasks} AND id > ${lastRight}`),
   );
-  return earliest(early.map(({ start }) => start));
+  return earliest(pluck(early, "start"));
 }
 
 /** Corrects one page of rows, and returns how many it changed. */
-export type Correction = (session: Session) => Promise<number>;
+type Correction = (session: Session) => Promise<number>;
 
 /** `rows` is a table and a condition. They are paged by `key`, from above a value, along an index that ends in it. */
 async function* correct(

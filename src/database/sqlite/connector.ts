@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import path from "node:path";
 import Sqlite from "better-sqlite3";
 import type { DataSource } from "typeorm";
-import { conflict } from "../../rules/input/refusal";
+import { conflict } from "../../rules";
 import type { Connector, Work } from "../connector";
 import { IN_MEMORY, type SqliteLocation } from "../location";
 import { UNWRITABLE } from "../trouble";

@@ -1,9 +1,6 @@
-import { build } from "../../database/session";
+import { build } from "../../database";
 import { AuditEntry, type Node } from "../../entities";
-import { slices, weight } from "../../rules/limits/budget";
-import { SECRET_SETTINGS, TIME_SETTINGS } from "../../rules/settings/by-kind";
-import { jsonText, parseJson, type Json } from "../../rules/values/json";
-import { isoTime } from "../../rules/values/text";
+import { isoTime, jsonText, parseJson, SECRET_SETTINGS, slices, TIME_SETTINGS, weight, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import { createdBy, type Origin } from "./caller";
 

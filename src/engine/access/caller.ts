@@ -1,4 +1,4 @@
-import type { Role } from "../../rules/states/enums";
+import type { Role } from "../../rules";
 
 /** What a key allows. One that a socket or a stream holds is kept up to date in place. */
 export interface Grant {

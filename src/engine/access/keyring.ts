@@ -1,11 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Database } from "../../database/database";
-import { appIdsByName } from "../../database/queries/definitions";
+import { appIdsByName, type Database } from "../../database";
 import { ApiKey } from "../../entities";
-import { Refusal } from "../../rules/input/refusal";
-import { monotonicOf } from "../../rules/time/clock";
-import { SECOND } from "../../rules/time/durations";
-import { byId, distinct } from "../../rules/values/lists";
+import { byId, distinct, idsOf, monotonicOf, pluck, Refusal, SECOND } from "../../rules";
 import type { Grant } from "./caller";
 import { hashSecret } from "./secrets";
 
@@ -70,7 +66,7 @@ export class Keyring {
 
   async recheck(): Promise<void> {
     const watches = [...this.watches];
-    const keys = await this.refresh(distinct(watches.map((watch) => watch.grant)));
+    const keys = await this.refresh(distinct(pluck(watches, "grant")));
     for (const watch of watches) {
       const refusal = refusalFor(keys.get(watch.grant.id) ?? watch.grant, this.db.clock.now());
       if (refusal && this.watches.delete(watch)) watch.onEnd(refusal);
@@ -80,12 +76,7 @@ export class Keyring {
   /** Brings the grants' apps up to date. */
   async refresh(grants: Grant[]): Promise<Map<number, ApiKey>> {
     const { reader } = this.db;
-    const keys = byId(
-      await reader.byIds(
-        ApiKey,
-        grants.map((grant) => grant.id),
-      ),
-    );
+    const keys = byId(await reader.byIds(ApiKey, idsOf(grants)));
     const appIds = await appIdsByName(reader, distinct([...keys.values()].flatMap((key) => key.apps)));
     for (const grant of grants) {
       const key = keys.get(grant.id);

@@ -1,9 +1,6 @@
-import { appIdsByName } from "../../database/queries/definitions";
-import type { Reader } from "../../database/session";
-import type { EntityClass } from "../../database/table";
+import { appIdsByName, type EntityClass, type Reader } from "../../database";
 import { App, type Node } from "../../entities";
-import { formatId } from "../../rules/input/ids";
-import { notFound, quote, type Refusal } from "../../rules/input/refusal";
+import { formatId, notFound, quote, type Refusal } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import { covers, coversName, type Caller } from "./caller";
 
@@ -14,13 +11,7 @@ export function visible<T extends Owned>(caller: Caller, node: T | null | undefi
   return node && node.deletedAt == null && covers(caller, node.appId ?? node.id) ? node : null;
 }
 
-function mustSee<T extends Owned>(
-  caller: Caller,
-  entity: EntityClass<T>,
-  id: number,
-  row: T | undefined,
-  field: string,
-): T {
+function mustSee<T extends Owned>(caller: Caller, entity: EntityClass<T>, id: number, [row]: T[], field: string): T {
   const node = visible(caller, row);
   if (node) return node;
   const kind = new entity().nodeKind;
@@ -37,7 +28,7 @@ export async function findOwned<T extends Owned>(
   id: number,
   field = "id",
 ): Promise<T> {
-  return mustSee(caller, entity, id, (await reader.byIds(entity, [id]))[0], field);
+  return mustSee(caller, entity, id, await reader.byIds(entity, [id]), field);
 }
 
 export async function lockOwned<T extends Owned>(
@@ -47,7 +38,7 @@ export async function lockOwned<T extends Owned>(
   id: number,
   field = "id",
 ): Promise<T> {
-  return mustSee(caller, entity, id, (await tx.lock(entity, [id]))[0], field);
+  return mustSee(caller, entity, id, await tx.lock(entity, [id]), field);
 }
 
 export function noSuchApp(name: string, field = "app"): Refusal {

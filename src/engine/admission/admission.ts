@@ -1,6 +1,6 @@
-import { countRunningTasks } from "../../database/queries/tasks";
+import { countRunningTasks } from "../../database";
 import { Job, type Task } from "../../entities";
-import { byId, idsOf, required } from "../../rules/values/lists";
+import { byId, idsOf, required } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import { closed } from "./closed";
 import { concurrency } from "./concurrency";

@@ -1,6 +1,5 @@
 import type { Job } from "../../entities";
-import { quote } from "../../rules/input/refusal";
-import { isoTime } from "../../rules/values/text";
+import { isoTime, quote } from "../../rules";
 import type { Hold } from "./hold";
 
 /** Why no task can be made for the job, if none can. */

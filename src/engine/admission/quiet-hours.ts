@@ -1,6 +1,6 @@
-import { quietUntil } from "../../rules/time/quiet-hours";
+import { quietUntil } from "../../rules";
 import type { Hold } from "./hold";
 
 export const quietHours: Hold = {
-  until: (job, now) => (job.quietHours.length === 0 ? null : quietUntil(job.quietHours, job.timezone, now)),
+  until: (job, now) => quietUntil(job.quietHours, job.timezone, now),
 };

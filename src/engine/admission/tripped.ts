@@ -1,6 +1,5 @@
 import { Job } from "../../entities";
-import { toMilliseconds } from "../../rules/time/durations";
-import { distinct } from "../../rules/values/lists";
+import { distinct, pluck, toMilliseconds } from "../../rules";
 import type { Hold } from "./hold";
 
 /** A job that errors have stopped waits out its cool-down, and then hands out one task as a probe. */
@@ -13,6 +12,6 @@ export const tripped: Hold = {
   limit: {
     appliesTo: (job) => job.trippedAt !== null,
     room: (jobs) => jobs.map(({ running }) => 1 - running),
-    started: (tasks, tx) => tx.set(Job, distinct(tasks.map((task) => task.jobId)), { coolingSince: tx.now }),
+    started: (tasks, tx) => tx.set(Job, distinct(pluck(tasks, "jobId")), { coolingSince: tx.now }),
   },
 };

@@ -1,18 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { In } from "typeorm";
-import { build } from "../../database/session";
-import { Webhook, WebhookCall, type App } from "../../entities";
-import { checkName, checkText } from "../../rules/input/checks";
-import { badInput, quote } from "../../rules/input/refusal";
-import { applySettings, type InputOf } from "../../rules/settings/setting";
-import { Types } from "../../rules/settings/types";
-import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
-import { audit } from "../access/audit";
-import type { Caller } from "../access/caller";
-import { lockOwned } from "../access/lookup";
+import { build } from "../../database";
+import { Webhook, WebhookCall, type App, type NewWebhook, type WebhookInput } from "../../entities";
+import { applySettings, badInput, checkName, checkText, quote, Types, WEBHOOK_SETTINGS } from "../../rules";
+import { audit, lockOwned, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
-
-export type WebhookSettings = InputOf<typeof WEBHOOK_SETTINGS>;
 
 /** An entry of the list is a host, which allows any port, or a host and a port. */
 export function checkWebhookUrl(hosts: readonly string[], text: string): string {
@@ -31,46 +23,37 @@ export function checkWebhookUrl(hosts: readonly string[], text: string): string 
   return url.href;
 }
 
-export function applyWebhookSettings(webhook: Webhook, input: WebhookSettings, hosts: readonly string[]): Webhook {
-  const url = { ...WEBHOOK_SETTINGS.url, type: Types.textWith((_field, text) => checkWebhookUrl(hosts, text)) };
+export function applyWebhookSettings(tx: Tx, webhook: Webhook, input: WebhookInput): Webhook {
+  const url = {
+    ...WEBHOOK_SETTINGS.url,
+    type: Types.textWith((_field, text) => checkWebhookUrl(tx.gateway.webhookHosts, text)),
+  };
   applySettings({ ...WEBHOOK_SETTINGS, url }, webhook, input);
   if (webhook.url === "") throw badInput("url", "a webhook needs one. Give the receiver's URL.");
   return webhook;
-}
-
-export interface NewWebhook {
-  webhook: Webhook;
-  secret: string;
 }
 
 /** The app must be locked, and the name free. */
 export async function addWebhook(
   tx: Tx,
   caller: Caller,
-  hosts: readonly string[],
   app: App,
   name: string,
-  input: WebhookSettings,
+  input: WebhookInput,
 ): Promise<NewWebhook> {
   const secret = `whsec_${randomBytes(32).toString("base64")}`;
   const webhook = applyWebhookSettings(
+    tx,
     build(Webhook, { appId: app.id, name: checkName("name", name), secret }),
     input,
-    hosts,
   );
   await tx.save(Webhook, webhook);
   await audit(tx, caller, "createWebhook", webhook, { name, ...input });
   return { webhook, secret };
 }
 
-export async function editWebhook(
-  tx: Tx,
-  caller: Caller,
-  hosts: readonly string[],
-  id: number,
-  input: WebhookSettings,
-): Promise<Webhook> {
-  const webhook = applyWebhookSettings(await lockOwned(tx, caller, Webhook, id), input, hosts);
+export async function editWebhook(tx: Tx, caller: Caller, id: number, input: WebhookInput): Promise<Webhook> {
+  const webhook = applyWebhookSettings(tx, await lockOwned(tx, caller, Webhook, id), input);
   await tx.save(Webhook, webhook);
   await audit(tx, caller, "updateWebhook", webhook, input);
   tx.wakeDuty("webhooks");

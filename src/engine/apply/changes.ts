@@ -1,33 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { checkItems, checkName } from "../../rules/input/checks";
-import { badInput, quote } from "../../rules/input/refusal";
-import { TIME_SETTINGS } from "../../rules/settings/by-kind";
-import type { Setting } from "../../rules/settings/setting";
-import type { Change } from "../../rules/states/enums";
-import { jsonText, parseJson, type Json } from "../../rules/values/json";
-import { isoTime } from "../../rules/values/text";
-import type { Declaration } from "../definitions/definitions";
-
-export type DefinitionKind = "APP" | "JOB" | "SCHEDULE" | "WEBHOOK";
-
-export interface DeclarationInput<Settings> {
-  name: string;
-  input?: Settings | null;
-}
-
-export interface FieldChange {
-  field: string;
-  before: Json;
-  after: Json;
-}
-
-export interface DefinitionChange {
-  kind: DefinitionKind;
-  name: string;
-  change: Change;
-  fields: FieldChange[];
-  secret?: string;
-}
+import type { FieldChange } from "../../entities";
+import {
+  badInput,
+  checkItems,
+  checkName,
+  isoTime,
+  jsonText,
+  parseJson,
+  quote,
+  TIME_SETTINGS,
+  type Json,
+  type Setting,
+} from "../../rules";
 
 /** A value as it is stored and shown. GraphQL's objects have no prototype, which a strict comparison would mind. */
 function shown(field: string, value: unknown): Json {
@@ -53,7 +37,7 @@ export function editOf<Settings extends object>(wanted: Settings, changes: Field
 
 export function checkDeclared<Settings extends object>(
   list: string,
-  declarations: DeclarationInput<Settings>[] | null | undefined,
+  declarations: { name: string; input?: Settings | null }[] | null | undefined,
   most: number,
 ): Map<string, Partial<Settings>> {
   const named = new Map<string, Partial<Settings>>();
@@ -65,5 +49,5 @@ export function checkDeclared<Settings extends object>(
   return named;
 }
 
-export const listOf = <Settings>(declared: Map<string, Settings>): Declaration<Settings>[] =>
-  [...declared].map(([name, input]) => ({ name, input }));
+export const listOf = <Settings>(declared: Map<string, Settings>) =>
+  Array.from(declared, ([name, input]) => ({ name, input }));

@@ -1,15 +1,13 @@
-import { Topic, type App, type Job } from "../../entities";
-import { JOB_SETTINGS } from "../../rules/settings/job";
-import { byId } from "../../rules/values/lists";
-import type { Caller } from "../access/caller";
-import { forEachDefinition, type Declaration } from "../definitions/definitions";
-import { addJobs, editJobs, lockJobsAndTopics, type JobEdit } from "../jobs/define";
-import { applyJobSettings, jobWithDefaults, type JobSettings } from "../jobs/settings";
+import { Topic, type App, type DefinitionChange, type Job, type JobInput } from "../../entities";
+import { byId, JOB_SETTINGS } from "../../rules";
+import type { Caller } from "../access";
+import { forEachDefinition, type Declaration } from "../definitions";
+import { addJobs, applyJobSettings, editJobs, jobWithDefaults, lockJobsAndTopics, type JobEdit } from "../jobs";
 import type { Tx } from "../transaction/tx";
-import { differences, editOf, listOf, type DefinitionChange } from "./changes";
+import { differences, editOf, listOf } from "./changes";
 
 /** The job as declared: the defaults under the input, but for what a pause or its creation has set. */
-function declaredJob(name: string, input: JobSettings, present: Job | undefined) {
+function declaredJob(name: string, input: JobInput, present: Job | undefined) {
   const mode = input.mode ?? "MANUAL";
   const job = jobWithDefaults(name, present?.mode ?? mode);
   if (present) Object.assign(job, { enabled: present.enabled, startsAt: present.startsAt });
@@ -22,14 +20,14 @@ export async function applyJobs(
   tx: Tx,
   caller: Caller,
   app: App,
-  declared: Map<string, JobSettings>,
+  declared: Map<string, JobInput>,
   present: Map<string, Job>,
   pruned: Job[],
 ): Promise<DefinitionChange[]> {
   const topicIds = [...present.values()].map((job) => job.topicId);
   const topics = byId(await tx.byIds(Topic, topicIds));
   const changes: DefinitionChange[] = [];
-  const added: Declaration<JobSettings>[] = [];
+  const added: Declaration<JobInput>[] = [];
   const edits: JobEdit[] = [];
   await forEachDefinition("jobs", listOf(declared), ({ name, input }) => {
     const job = present.get(name);

@@ -1,18 +1,13 @@
-import { build } from "../../database/session";
-import { Schedule, type App } from "../../entities";
-import { badInput, quote } from "../../rules/input/refusal";
-import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
-import { stepField, type StepDraft } from "../../rules/steps/drafts";
-import { distinct } from "../../rules/values/lists";
-import type { Caller } from "../access/caller";
-import { forEachDefinition } from "../definitions/definitions";
-import { saveSchedules, type ScheduleWrite } from "../schedules/define";
-import { currentSteps } from "../schedules/plans";
-import { applyScheduleSettings, type ScheduleSettings } from "../schedules/settings";
+import { build } from "../../database";
+import { Schedule, type App, type DefinitionChange, type FieldChange, type ScheduleInput } from "../../entities";
+import { badInput, distinct, quote, SCHEDULE_SETTINGS, stepField, type StepDraft } from "../../rules";
+import type { Caller } from "../access";
+import { forEachDefinition } from "../definitions";
+import { applyScheduleSettings, currentSteps, saveSchedules, type ScheduleWrite } from "../schedules";
 import type { Tx } from "../transaction/tx";
-import { differences, editOf, listOf, type DefinitionChange, type FieldChange } from "./changes";
+import { differences, editOf, listOf } from "./changes";
 
-export type PlannedWrite = ScheduleWrite & { fields: FieldChange[] };
+type PlannedWrite = ScheduleWrite & { fields: FieldChange[] };
 
 /** A step with only the fields that say something. */
 function bareStep(step: StepDraft): StepDraft {
@@ -22,8 +17,8 @@ function bareStep(step: StepDraft): StepDraft {
 }
 
 /** The declarations with each child before its groups, which is an order that they can be saved in. */
-function childrenFirst(declared: Map<string, ScheduleSettings>): Map<string, ScheduleSettings> {
-  const ordered = new Map<string, ScheduleSettings>();
+function childrenFirst(declared: Map<string, ScheduleInput>): Map<string, ScheduleInput> {
+  const ordered = new Map<string, ScheduleInput>();
   const visit = (name: string, groups: string[]): void => {
     const input = declared.get(name);
     if (!input || ordered.has(name)) return;
@@ -45,7 +40,7 @@ function childrenFirst(declared: Map<string, ScheduleSettings>): Map<string, Sch
 /** What has to be written for each schedule to be as declared. A pause outlasts a declaration that is silent on it. */
 export async function planSchedules(
   tx: Tx,
-  declared: Map<string, ScheduleSettings>,
+  declared: Map<string, ScheduleInput>,
   present: Map<string, Schedule>,
 ): Promise<PlannedWrite[]> {
   const steps = await currentSteps(tx, [...present.values()]);

@@ -1,13 +1,8 @@
-import { findDueRows } from "../../database/queries/due";
-import type { EntityClass } from "../../database/table";
+import { findDueRows, type EntityClass } from "../../database";
 import type { Row } from "../../entities";
-import { BUDGETS, weight } from "../../rules/limits/budget";
-import { SECOND } from "../../rules/time/durations";
-import { filledBytes } from "../../rules/time/templates";
-import type { Json } from "../../rules/values/json";
+import { BUDGETS, filledBytes, SECOND, weight, type Json } from "../../rules";
 import type { DutyName } from "../transaction/signals";
-import type { Store } from "../transaction/store";
-import type { Tx } from "../transaction/tx";
+import type { Store, Tx } from "../transaction/store";
 
 const OWNERS_PER_TRANSACTION = 1000;
 const SLOTS_PER_TRANSACTION = 1000;
@@ -15,7 +10,7 @@ const SLOTS_PER_TRANSACTION = 1000;
 export const FULL_BACKLOG_PAUSE = SECOND;
 
 /** How many slots one job or schedule may fire now, if each gets a copy of this payload or params. */
-export type Share = (copied: Json) => number;
+type Share = (copied: Json) => number;
 
 function shareAmong(owners: number): Share {
   return (copied) => Math.ceil(Math.min(SLOTS_PER_TRANSACTION, BUDGETS.work / weight(1, filledBytes(copied))) / owners);

@@ -1,7 +1,6 @@
-import { readTallyShards } from "../../database/queries/counts";
-import { build, type Reader } from "../../database/session";
+import { build, readTallyShards, type Reader } from "../../database";
 import { Tally, type TallySubject, type WorkStats } from "../../entities";
-import { SECOND } from "../../rules/time/durations";
+import { SECOND } from "../../rules";
 import { COUNT_OF } from "../transaction/count-changes";
 
 const SUMMED = [

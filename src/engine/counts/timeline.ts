@@ -1,19 +1,7 @@
-import { sumTimeline, type TimelineSums } from "../../database/queries/counts";
-import type { Reader } from "../../database/session";
-import { checkOrder, checkPositive } from "../../rules/input/checks";
-import { overLimit } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { HOUR, MINUTE, SECOND } from "../../rules/time/durations";
-import { groupBy } from "../../rules/values/lists";
+import { sumTimeline, type Reader, type TimelineSums } from "../../database";
+import type { TimelineBucket } from "../../entities";
+import { checkOrder, checkPositive, groupBy, HOUR, LIMITS, MINUTE, overLimit, SECOND } from "../../rules";
 import { safeSum } from "./tallies";
-
-export interface Bucket {
-  start: number;
-  succeeded: number;
-  failed: number;
-  items: number;
-  meanSeconds: number | null;
-}
 
 /** Sums the coarsest cells that fit the buckets. `from` is rounded down to the second, or to the minute if buckets are whole minutes. */
 export async function readTimeline(
@@ -22,7 +10,7 @@ export async function readTimeline(
   from: number,
   to: number,
   bucketSeconds: number,
-): Promise<Bucket[]> {
+): Promise<TimelineBucket[]> {
   checkOrder("from", from, "to", to);
   const width = checkPositive("bucketSeconds", bucketSeconds) * SECOND;
   const asked = Math.ceil((to - from) / width);

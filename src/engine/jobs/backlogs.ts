@@ -1,8 +1,5 @@
-import type { Database } from "../../database/database";
-import { readWaitsOfJobs } from "../../database/queries/queues";
-import { readWatermarks } from "../../database/queries/tasks";
-import { SECOND } from "../../rules/time/durations";
-import { earliest, idsOf, required } from "../../rules/values/lists";
+import { readWaitsOfJobs, readWatermarks, type Database } from "../../database";
+import { earliest, idsOf, required, SECOND } from "../../rules";
 import { readTallies } from "../counts/tallies";
 
 const PAGE = 500;

@@ -1,9 +1,5 @@
 import type { Job } from "../../entities";
-import { checkOrder } from "../../rules/input/checks";
-import { isTimed } from "../../rules/settings/job";
-import { SECOND } from "../../rules/time/durations";
-import { alignDown } from "../../rules/time/zone";
-import { currentSlot, planSlots, timetableOf } from "../../rules/timetables/slots";
+import { alignDown, checkOrder, currentSlot, isTimed, planSlots, SECOND, timetableOf } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 /** The present, as the job's slots and windows see it. */

@@ -1,28 +1,24 @@
-import { In } from "typeorm";
-import { build } from "../../database/session";
-import { Job, Schedule, StepLink, Topic, type App } from "../../entities";
-import { checkName } from "../../rules/input/checks";
-import { conflict, quote } from "../../rules/input/refusal";
-import { byId, distinct, idsOf, required } from "../../rules/values/lists";
-import { auditEach } from "../access/audit";
-import { createdBy, updatedBy, type Caller } from "../access/caller";
+import { build } from "../../database";
+import { Job, Topic, type App, type JobInput } from "../../entities";
+import { byId, checkName, distinct, idsOf, pluck, required } from "../../rules";
+import { auditEach, createdBy, updatedBy, type Caller } from "../access";
 import {
+  checkUnused,
   DELETION_COLUMNS,
   forEachDefinition,
   markDeleted,
   markEdited,
   type Declaration,
-} from "../definitions/definitions";
-import { adoptWaitingMessages, finishAdopting } from "../topics/adopt";
-import { lockTopics, topicsToJoin } from "../topics/topics";
+} from "../definitions";
+import { adoptWaitingMessages, finishAdopting, lockTopics, topicsToJoin } from "../topics";
 import type { Tx } from "../transaction/tx";
 import { adjustCursor, startCursor } from "./cursor";
-import { applyJobSettings, jobWithDefaults, type JobSettings } from "./settings";
+import { applyJobSettings, jobWithDefaults } from "./settings";
 
 export interface JobEdit {
   /** As it was read under the app's lock. */
   job: Job;
-  input: JobSettings;
+  input: JobInput;
   ifRevision?: number | null;
 }
 
@@ -38,10 +34,7 @@ export async function lockJobsAndTopics(
     distinct(topicNames).map((name) => ({ appId: app.id, name })),
     "exclusive",
   );
-  await tx.lock(
-    Topic,
-    jobs.map((job) => job.topicId),
-  );
+  await tx.lock(Topic, pluck(jobs, "topicId"));
   await tx.lock(Job, idsOf(jobs), "exclusive", ["id"]);
 }
 
@@ -50,7 +43,7 @@ export async function addJobs(
   tx: Tx,
   caller: Caller,
   app: App,
-  declared: Declaration<JobSettings>[],
+  declared: Declaration<JobInput>[],
   list: string | null = null,
 ): Promise<Job[]> {
   const added = await forEachDefinition(list, declared, ({ name, input }) => {
@@ -71,10 +64,7 @@ export async function addJobs(
     job.topicId = topic?.id ?? null;
     if (topic && !heirs.has(topic)) heirs.set(topic, job);
   }
-  const jobs = await tx.insert(
-    Job,
-    added.map(({ job }) => job),
-  );
+  const jobs = await tx.insert(Job, pluck(added, "job"));
   await adoptWaitingMessages(tx, heirs);
   for (const job of jobs) {
     tx.changed(job, "CREATED");
@@ -103,7 +93,7 @@ export async function editJobs(
   const joined = await topicsToJoin(tx, app.id, distinct(topicNames));
   const topicIds = moving.map(({ job }) => job.topicId);
   const topics = byId([...(await tx.lock(Topic, topicIds)), ...joined.values()]);
-  const locked = byId(await tx.lock(Job, idsOf(edits.map(({ job }) => job))));
+  const locked = byId(await tx.lock(Job, idsOf(pluck(edits, "job"))));
 
   const heirs = new Map<Topic, Job>();
   const edited = await forEachDefinition(list, named, async ({ job: { id }, input, ifRevision }) => {
@@ -133,18 +123,10 @@ export async function editJobs(
 /** The app must be locked. Their open work is cancelled afterwards, in batches. */
 export async function removeJobs(tx: Tx, caller: Caller, doomed: Job[]): Promise<Job[]> {
   if (doomed.length === 0) return [];
-  const topicIds = doomed.map((job) => job.topicId);
+  const topicIds = pluck(doomed, "topicId");
   const topics = byId(await tx.lock(Topic, topicIds));
   const jobs = await tx.lockLazily(Job, idsOf(doomed));
-  const [link] = await tx.find(StepLink, { where: { jobId: In(idsOf(jobs)) }, take: 1 });
-  const [user] = await tx.byIds(Schedule, [link?.scheduleId ?? null], ["name"]);
-  if (user) {
-    const { name } = required(byId(jobs), link?.jobId);
-    throw conflict(
-      "id",
-      `the schedule ${quote(user.name)} has a step that runs the job ${quote(name)}. Edit or delete the schedule first.`,
-    );
-  }
+  await checkUnused(tx, jobs, "jobId");
   for (const job of jobs) {
     await finishAdopting(tx, topics.get(job.topicId ?? 0), job);
     markDeleted(tx, caller, job);

@@ -1,14 +1,10 @@
 import { AuditEntry, Job } from "../../entities";
-import { formatId } from "../../rules/input/ids";
-import { quote } from "../../rules/input/refusal";
-import type { AttemptOutcome } from "../../rules/states/enums";
-import { isError } from "../../rules/states/transitions";
-import { groupBy, required } from "../../rules/values/lists";
-import { auditEntry } from "../access/audit";
+import { formatId, groupBy, isError, pluck, quote, required, type AttemptOutcome } from "../../rules";
+import { auditEntry } from "../access";
 import type { Tx } from "../transaction/tx";
 import { wakeCutter } from "./cursor";
 
-export interface JobOutcome {
+interface JobOutcome {
   jobId: number;
   outcome: AttemptOutcome;
 }
@@ -23,10 +19,7 @@ export function lockFailingJobs(
     ({ jobId, outcome }) =>
       isError(outcome) || (outcome === "SUCCEEDED" && required(jobs, jobId).consecutiveErrors > 0),
   );
-  return tx.lockLazily(
-    Job,
-    counted.map(({ jobId }) => jobId),
-  );
+  return tx.lockLazily(Job, pluck(counted, "jobId"));
 }
 
 function trip(tx: Tx, job: Job): AuditEntry {

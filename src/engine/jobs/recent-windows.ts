@@ -1,9 +1,6 @@
-import { readNewestWindows, readWindowsOver } from "../../database/queries/tasks";
-import type { Reader } from "../../database/session";
+import { readNewestWindows, readWindowsOver, type Reader } from "../../database";
 import type { Job } from "../../entities";
-import { LIMITS } from "../../rules/limits/limits";
-import type { Timetable } from "../../rules/timetables/slots";
-import { lastWindows, withBackfills, type RecentWindow } from "../../rules/timetables/window-history";
+import { lastWindows, LIMITS, withBackfills, type RecentWindow, type Timetable } from "../../rules";
 import { timetableFor } from "./cursor";
 
 /** Steps count from the job's start up to there, and from the cursor after it, unless the job's end has cut it short. */

@@ -1,13 +1,17 @@
-import { build } from "../../database/session";
-import { Job } from "../../entities";
-import { checkCron, type StoredCron } from "../../rules/cron";
-import { checkName, checkOrder } from "../../rules/input/checks";
-import { badInput } from "../../rules/input/refusal";
-import { isTimed, JOB_SETTINGS, jobDefaults } from "../../rules/settings/job";
-import { applySettings, type InputOf } from "../../rules/settings/setting";
-import type { JobMode } from "../../rules/states/enums";
-
-export type JobSettings = InputOf<typeof JOB_SETTINGS>;
+import { build } from "../../database";
+import { Job, type JobInput } from "../../entities";
+import {
+  applySettings,
+  badInput,
+  checkCron,
+  checkName,
+  checkOrder,
+  isTimed,
+  JOB_SETTINGS,
+  jobDefaults,
+  type JobMode,
+  type StoredCron,
+} from "../../rules";
 
 export const jobWithDefaults = (name: string, mode: JobMode): Job =>
   build(Job, { ...jobDefaults(name, mode), name: checkName("name", name), mode });
@@ -23,7 +27,7 @@ function checkTiming(job: Job, stored: StoredCron): void {
 }
 
 /** Lays the input over the job, and refuses settings that do not fit together. A stored cron may stay. */
-export function applyJobSettings(job: Job, input: JobSettings, stored: StoredCron = { ...job }): void {
+export function applyJobSettings(job: Job, input: JobInput, stored: StoredCron = { ...job }): void {
   const { mode } = job;
   if (input.mode != null && input.mode !== mode)
     throw badInput("mode", `is fixed once the job exists, and this one is ${mode}. Create another job.`);

@@ -1,9 +1,7 @@
 import { In } from "typeorm";
-import { build, type Reader } from "../../database/session";
+import { build, type Reader } from "../../database";
 import { App, Task, type Job, type Tally } from "../../entities";
-import { fillTemplates } from "../../rules/time/templates";
-import type { Window } from "../../rules/timetables/windows";
-import { distinct } from "../../rules/values/lists";
+import { distinct, fillTemplates, pluck, type Window } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 export function windowTask(tx: Tx, job: Job, { start, end }: Window): Task {
@@ -25,5 +23,5 @@ export function roomFor({ trippedAt }: Job, { pending, running }: Tally, backlog
 }
 
 export async function enabledApps(reader: Reader, owners: readonly { appId: number }[]): Promise<Set<number>> {
-  return new Set(await reader.findIds(App, { id: In(distinct(owners.map((owner) => owner.appId))), enabled: true }));
+  return new Set(await reader.findIds(App, { id: In(distinct(pluck(owners, "appId"))), enabled: true }));
 }

@@ -1,9 +1,6 @@
-import { findRunsFreeToStart } from "../../database/queries/runs";
-import { failure } from "../../entities/values";
-import { quote } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { ERROR, failed, readySteps, stepNamed, SUCCESS, type StepDefinition } from "../../rules/steps/routing";
-import { idsOf } from "../../rules/values/lists";
+import { findRunsFreeToStart } from "../../database";
+import { failure } from "../../entities";
+import { ERROR, failed, idsOf, LIMITS, quote, readySteps, stepNamed, SUCCESS, type StepDefinition } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import { endRun } from "./end";
 import { RunSet, type LoadedRun, type RunSelection } from "./run-set";

@@ -1,9 +1,6 @@
-import { build } from "../../database/session";
+import { build } from "../../database";
 import { Run, type Schedule } from "../../entities";
-import { SECOND } from "../../rules/time/durations";
-import { fillTemplates } from "../../rules/time/templates";
-import { overlay, type Json } from "../../rules/values/json";
-import { required } from "../../rules/values/lists";
+import { fillTemplates, overlay, required, SECOND, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import type { LoadedRun, RunSet } from "./run-set";
 

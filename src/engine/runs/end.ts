@@ -1,8 +1,5 @@
-import type { Failure } from "../../entities";
-import { failure } from "../../entities/values";
-import { quote } from "../../rules/input/refusal";
-import { OPEN_RUN_STATES } from "../../rules/states/transitions";
-import { distinct } from "../../rules/values/lists";
+import { failure, type Failure } from "../../entities";
+import { distinct, OPEN_RUN_STATES, pluck, quote } from "../../rules";
 import type { LoadedRun, RunSet } from "./run-set";
 import { STEP_KINDS } from "./steps/kinds";
 import { finishVisit, raiseRunAlert } from "./visits";
@@ -35,7 +32,7 @@ export async function withOpenDescendants(runs: RunSet, roots: LoadedRun[]): Pro
   for (let level = roots; level.length > 0;) {
     found = found.concat(level);
     const active = level.flatMap(({ visits }) => visits.filter((visit) => visit.state === "ACTIVE"));
-    level = await runs.load(distinct(active.map((visit) => visit.childRunId)));
+    level = await runs.load(distinct(pluck(active, "childRunId")));
   }
   return distinct(found)
     .filter(({ run }) => OPEN_RUN_STATES.includes(run.state))

@@ -1,13 +1,20 @@
 import { In } from "typeorm";
-import { readHistoryRows, readVisitsBefore, readVisitsOfRuns, type HistoryRow } from "../../database/queries/runs";
-import type { Reader } from "../../database/session";
+import { readHistoryRows, readVisitsBefore, readVisitsOfRuns, type HistoryRow, type Reader } from "../../database";
 import { Run, Task, type Plan, type Visit } from "../../entities";
-import { slices, weight } from "../../rules/limits/budget";
-import type { StepState } from "../../rules/states/enums";
-import { OPEN_RUN_STATES } from "../../rules/states/transitions";
-import { blockedSteps, type StepDefinition } from "../../rules/steps/routing";
-import type { Json } from "../../rules/values/json";
-import { byId, distinct, groupBy, idsOf } from "../../rules/values/lists";
+import {
+  blockedSteps,
+  byId,
+  distinct,
+  groupBy,
+  idsOf,
+  OPEN_RUN_STATES,
+  pluck,
+  slices,
+  weight,
+  type Json,
+  type StepDefinition,
+  type StepState,
+} from "../../rules";
 import { visitsIn } from "./run-set";
 import { inputVisits, stepStatesOf } from "./visits";
 
@@ -63,7 +70,7 @@ export async function readInputs(reader: Reader, tasks: readonly Task[]): Promis
   const inputs = new Map<number | null, Json>();
   for (const some of slices(tasks, (task) => weight(1, task.bytes))) {
     const sources = await readInputVisits(reader, some);
-    const taskIds = sources.flatMap(({ visits }) => visits.map((visit) => visit.taskId));
+    const taskIds = sources.flatMap(({ visits }) => pluck(visits, "taskId"));
     const outputs = byId(await reader.byIds(Task, taskIds, ["id", "output"]));
     for (const { taskId, visits } of sources) {
       const entries = visits.map((visit) => [visit.step, outputs.get(visit.taskId ?? 0)?.output ?? null] as const);

@@ -1,5 +1,5 @@
 import type { Visit } from "../../entities";
-import { ERROR, failed } from "../../rules/steps/routing";
+import { ERROR, failed } from "../../rules";
 import { overdueAt } from "./create";
 import type { LoadedRun, RunSet } from "./run-set";
 import { stepStatesOf } from "./visits";

@@ -1,10 +1,6 @@
-import { readVisitsOfRuns } from "../../database/queries/runs";
-import type { Reader } from "../../database/reader";
-import { build } from "../../database/session";
+import { build, readVisitsOfRuns, type Reader } from "../../database";
 import { Plan, Run, Schedule, Visit } from "../../entities";
-import type { RunState, StepState } from "../../rules/states/enums";
-import { runMayMove } from "../../rules/states/transitions";
-import { distinct, groupBy, idsOf, required } from "../../rules/values/lists";
+import { distinct, groupBy, idsOf, pluck, required, runMayMove, type RunState, type StepState } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 /** A run with all that deciding its next step needs. Only its RunSet changes the run and its visits. */
@@ -139,11 +135,11 @@ export class RunSet {
     if (heads.length > 0) {
       heads.push(...(await readHeads(heads.flatMap((head) => head.ancestors))));
       await this.lockSchedules(heads.filter((head) => head.ancestors.length === 0).map((head) => head.scheduleId));
-      await this.lockSchedules(heads.map((head) => head.scheduleId));
+      await this.lockSchedules(pluck(heads, "scheduleId"));
       const runs = await tx.lazy.byIds(Run, idsOf(heads));
       tx.meter.expect(runs.reduce((sum, run) => sum + visitsIn(run), 0));
       await tx.fill(Run, runs, ["error", "stepFailure"]);
-      await this.loadPlans(runs.map((run) => run.planId));
+      await this.loadPlans(pluck(runs, "planId"));
       const visits = groupBy(await readVisitsOfRuns(tx, idsOf(runs)), (visit) => visit.runId);
       for (const run of runs) this.remember(run, visits.get(run.id));
     }

@@ -1,8 +1,5 @@
-import { Run, type Schedule } from "../../entities";
-import { storedBytes } from "../../entities/large-columns";
-import { weight } from "../../rules/limits/budget";
-import type { Json } from "../../rules/values/json";
-import { distinct, required } from "../../rules/values/lists";
+import { Run, storedBytes, type Schedule } from "../../entities";
+import { distinct, pluck, required, weight, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import type { RunSet } from "./run-set";
 import { STEP_KINDS } from "./steps/kinds";
@@ -41,20 +38,16 @@ function arrive(runs: RunSet, { loaded, step }: Start): Arrival {
 export async function startSteps(runs: RunSet, wanted: Start[]): Promise<void> {
   const starters = new Map<StepKind, Starter>();
   for (const kind of STEP_KINDS) {
-    const steps = wanted.map(({ step }) => step).filter((step) => kind.is(step));
+    const steps = pluck(wanted, "step").filter((step) => kind.is(step));
     if (steps.length > 0) starters.set(kind, await kind.starter(runs, steps));
   }
   const kindOf = ({ step }: Start) => STEP_KINDS.find((kind) => kind.is(step)) as StepKind;
   const fitting = withinBudget(runs.tx, wanted, (start) => required(starters, kindOf(start)).bytesOf(start.step));
   const starts = wanted.filter((start) => fitting.has(start));
-  const starting = distinct(starts.map(({ loaded }) => loaded));
+  const starting = distinct(pluck(starts, "loaded"));
   for (const loaded of starting) loaded.rounds++;
   for (const loaded of distinct(wanted.map((start) => (fitting.has(start) ? null : start.loaded)))) runs.defer(loaded);
-  await runs.tx.fill(
-    Run,
-    starting.map(({ run }) => run),
-    ["params"],
-  );
+  await runs.tx.fill(Run, pluck(starting, "run"), ["params"]);
 
   const prepared = [];
   for (const [kind, starter] of starters)

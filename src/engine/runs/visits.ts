@@ -1,12 +1,21 @@
-import type { Failure, Visit } from "../../entities";
-import { failure } from "../../entities/values";
-import { badInput, quote } from "../../rules/input/refusal";
-import type { AlertKind, StepState } from "../../rules/states/enums";
-import { ERROR, failed, followChain, stepNamed, SUCCESS, SUSPEND, type StepStates } from "../../rules/steps/routing";
-import { cutText } from "../../rules/values/text";
+import { failure, type Failure, type Visit } from "../../entities";
+import {
+  badInput,
+  cutText,
+  ERROR,
+  failed,
+  followChain,
+  quote,
+  stepNamed,
+  SUCCESS,
+  SUSPEND,
+  type AlertKind,
+  type StepState,
+  type StepStates,
+} from "../../rules";
 import type { LoadedRun, RunSet } from "./run-set";
 
-export interface StepResult {
+interface StepResult {
   state: Exclude<StepState, "WAITING" | "ACTIVE">;
   error?: Failure | null;
   /** The handler's choice of the next step. */

@@ -1,7 +1,6 @@
-import { takeTurn, turnIsOver } from "../../database/turn";
+import { takeTurn, turnIsOver } from "../../database";
 import type { App, Schedule } from "../../entities";
-import { exclusionAt } from "../../rules/time/excluded-dates";
-import { timetableOf } from "../../rules/timetables/slots";
+import { exclusionAt, timetableOf } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 type Before = Pick<Schedule, "cron" | "cronDialect" | "timezone" | "startsAt" | "excludedDates" | "dueAt">;

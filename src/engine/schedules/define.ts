@@ -1,26 +1,23 @@
-import { In } from "typeorm";
-import { build } from "../../database/session";
-import { Schedule, StepLink, type App } from "../../entities";
-import { checkName } from "../../rules/input/checks";
-import { conflict, quote } from "../../rules/input/refusal";
-import { byId, required } from "../../rules/values/lists";
-import { auditEach } from "../access/audit";
-import { createdBy, updatedBy, type Caller } from "../access/caller";
+import { build } from "../../database";
+import { Schedule, type App, type ScheduleInput } from "../../entities";
+import { byId, checkName, pluck, required } from "../../rules";
+import { auditEach, createdBy, updatedBy, type Caller } from "../access";
 import {
+  checkUnused,
   DELETION_COLUMNS,
   forEachDefinition,
   markDeleted,
   markEdited,
   type Declaration,
-} from "../definitions/definitions";
-import { withRuns } from "../runs/advance";
+} from "../definitions";
+import { withRuns } from "../runs";
 import type { Tx } from "../transaction/tx";
 import { armSchedule } from "./cursor";
 import { cancelRunsOfDeleted } from "./open-runs";
 import { currentSteps, savePlans, unlinkSteps } from "./plans";
-import { applyScheduleSettings, type ScheduleSettings } from "./settings";
+import { applyScheduleSettings } from "./settings";
 
-export interface ScheduleWrite extends Declaration<ScheduleSettings> {
+export interface ScheduleWrite extends Declaration<ScheduleInput> {
   /** Null for a new one, whose name must be free. */
   id: number | null;
   ifRevision?: number | null;
@@ -38,10 +35,7 @@ export async function saveSchedules(
   list: string | null = null,
 ): Promise<Schedule[]> {
   if (writes.length === 0) return [];
-  const existing = await tx.lock(
-    Schedule,
-    writes.map(({ id }) => id),
-  );
+  const existing = await tx.lock(Schedule, pluck(writes, "id"));
   const locked = byId(existing);
   const stamps = { ...createdBy(tx, caller), ...updatedBy(tx, caller) };
   const saved = await forEachDefinition(list, writes, ({ id, name, input, ifRevision }) => {
@@ -55,7 +49,7 @@ export async function saveSchedules(
     armSchedule(tx, schedule, app, before);
     return { schedule, input, isNew };
   });
-  const schedulesOf = (some: typeof saved) => some.map(({ schedule }) => schedule);
+  const schedulesOf = (some: typeof saved) => pluck(some, "schedule");
   const [created, edited] = [saved.filter(({ isNew }) => isNew), saved.filter(({ isNew }) => !isNew)];
 
   const added = await tx.insert(Schedule, schedulesOf(created));
@@ -86,15 +80,7 @@ export async function removeSchedules(tx: Tx, caller: Caller, ids: number[]): Pr
   if (ids.length === 0) return [];
   const schedules = await tx.lock(Schedule, ids);
   await unlinkSteps(tx, ids);
-  const [link] = await tx.find(StepLink, { where: { childId: In(ids) }, take: 1 });
-  const [group] = await tx.byIds(Schedule, [link?.scheduleId ?? null], ["name"]);
-  if (group) {
-    const { name } = required(byId(schedules), link?.childId);
-    throw conflict(
-      "id",
-      `the group ${quote(group.name)} has a step that runs the schedule ${quote(name)}. Edit or delete the group first.`,
-    );
-  }
+  await checkUnused(tx, schedules, "childId");
   for (const schedule of schedules) markDeleted(tx, caller, schedule);
   await withRuns(tx, { schedules }, (runs) => cancelRunsOfDeleted(runs, schedules));
   await tx.update(Schedule, schedules, [...DELETION_COLUMNS, "nextSlot", "dueAt"]);

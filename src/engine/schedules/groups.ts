@@ -1,10 +1,6 @@
-import { readGroupLinks } from "../../database/queries/definitions";
+import { readGroupLinks } from "../../database";
 import type { Schedule } from "../../entities";
-import { badInput, quote } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { stepField } from "../../rules/steps/drafts";
-import type { StepDefinition } from "../../rules/steps/routing";
-import { distinct } from "../../rules/values/lists";
+import { badInput, distinct, LIMITS, quote, stepField, type StepDefinition } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 type Links = Map<number, Set<number>>;

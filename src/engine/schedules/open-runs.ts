@@ -1,8 +1,7 @@
-import { findOpenRuns } from "../../database/queries/runs";
+import { findOpenRuns } from "../../database";
 import type { Schedule } from "../../entities";
-import { idsOf } from "../../rules/values/lists";
-import { cancelRuns } from "../runs/end";
-import type { LoadedRun, RunSet } from "../runs/run-set";
+import { idsOf } from "../../rules";
+import { cancelRuns, type LoadedRun, type RunSet } from "../runs";
 
 const CANCELS_PER_TRANSACTION = 2000;
 

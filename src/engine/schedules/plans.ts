@@ -1,29 +1,48 @@
 import { In, type FindOptionsWhere } from "typeorm";
-import { build } from "../../database/session";
-import type { EntityClass } from "../../database/table";
+import { build, type EntityClass } from "../../database";
 import { Job, Plan, Schedule, StepLink } from "../../entities";
-import { LIMITS } from "../../rules/limits/limits";
-import { checkSteps, type StepDraft } from "../../rules/steps/drafts";
-import type { StepDefinition } from "../../rules/steps/routing";
-import { byId, byName, chunks, distinct, idsOf } from "../../rules/values/lists";
-import { forEachDefinition } from "../definitions/definitions";
-import { kindOfDraft } from "../runs/steps/kinds";
-import type { Targets } from "../runs/steps/step-kind";
+import {
+  byId,
+  byName,
+  checkSteps,
+  chunks,
+  distinct,
+  idsOf,
+  LIMITS,
+  pick,
+  pluck,
+  STEP_SETTINGS,
+  withColumns,
+  type StepDefinition,
+  type StepDraft,
+} from "../../rules";
+import { forEachDefinition } from "../definitions";
+import { kindOfDraft, type Targets } from "../runs";
 import type { Tx } from "../transaction/tx";
 import { Groups } from "./groups";
 
+/** The settings that a run keeps, whatever is edited later. */
+const PLANNED = [
+  "execution",
+  "maxParallel",
+  "priority",
+  "stepMaxRetries",
+  "stepRetryDelaySeconds",
+  "timezone",
+] as const;
+
 /** A schedule, and the steps that it is to have. */
-export interface PlanDraft {
+interface PlanDraft {
   schedule: Schedule;
   steps: StepDraft[];
 }
 
 /** Each schedule's present steps by its id, as a caller would write them. */
 export async function currentSteps(tx: Tx, schedules: Schedule[]): Promise<Map<number, StepDraft[]>> {
-  const planIds = schedules.map((schedule) => schedule.planId);
+  const planIds = pluck(schedules, "planId");
   const plans = await tx.byIds(Plan, planIds, ["scheduleId", "steps"]);
   const steps = plans.flatMap((plan) => plan.steps);
-  const [jobIds, childIds] = [steps.map((step) => step.jobId), steps.map((step) => step.scheduleId)];
+  const [jobIds, childIds] = [pluck(steps, "jobId"), pluck(steps, "scheduleId")];
   const jobs = byId(await tx.byIds(Job, jobIds, ["id", "name"]));
   const children = byId(await tx.byIds(Schedule, childIds, ["id", "name"]));
   const draftOf = ({ jobId, scheduleId, ...step }: StepDefinition) => ({
@@ -52,25 +71,15 @@ async function findTargets(tx: Tx, appId: number, steps: StepDraft[]): Promise<T
 }
 
 function resolveStep(draft: StepDraft, targets: Targets): StepDefinition {
-  const {
-    name,
-    params = null,
-    next = null,
-    onError = null,
-    priority = null,
-    maxRetries = null,
-    retryDelaySeconds = null,
-  } = draft;
-  const settings = {
-    params,
-    next,
-    onError,
+  const given = withColumns(STEP_SETTINGS).map(([field]) => [field, draft[field as keyof StepDraft] ?? null]);
+  const settings = Object.fromEntries(given) as StepDefinition;
+  return {
+    ...settings,
     needs: distinct(draft.needs ?? []),
-    priority,
-    maxRetries,
-    retryDelaySeconds,
+    jobId: null,
+    scheduleId: null,
+    ...kindOfDraft(draft).resolve(draft, targets),
   };
-  return { name, jobId: null, scheduleId: null, ...settings, ...kindOfDraft(draft).resolve(draft, targets) };
 }
 
 export async function unlinkSteps(tx: Tx, scheduleIds: number[]): Promise<void> {
@@ -78,8 +87,8 @@ export async function unlinkSteps(tx: Tx, scheduleIds: number[]): Promise<void> 
 }
 
 const linksOf = ({ scheduleId, steps }: Plan) => [
-  ...distinct(steps.map((step) => step.jobId)).map((jobId) => build(StepLink, { scheduleId, jobId })),
-  ...distinct(steps.map((step) => step.scheduleId)).map((childId) => build(StepLink, { scheduleId, childId })),
+  ...distinct(pluck(steps, "jobId")).map((jobId) => build(StepLink, { scheduleId, jobId })),
+  ...distinct(pluck(steps, "scheduleId")).map((childId) => build(StepLink, { scheduleId, childId })),
 ];
 
 /** Checks the steps, and stores them as the plans that the schedules' next runs follow. The app is locked. */
@@ -88,32 +97,14 @@ export async function savePlans(tx: Tx, appId: number, drafts: PlanDraft[], list
   await forEachDefinition(list, named, ({ schedule, steps }) =>
     checkSteps(schedule.execution, steps, (step) => kindOfDraft(step).check?.(step)),
   );
-  await unlinkSteps(tx, idsOf(drafts.map(({ schedule }) => schedule)));
+  await unlinkSteps(tx, idsOf(pluck(drafts, "schedule")));
   const allSteps = drafts.flatMap(({ steps }) => steps);
   const targets = await findTargets(tx, appId, allSteps);
   const groups = targets.schedule.size > 0 ? await Groups.read(tx, appId) : null;
   const plans = await forEachDefinition(list, named, ({ schedule, steps: given }) => {
     const steps = given.map((draft) => resolveStep(draft, targets));
     groups?.add(schedule, steps);
-    const {
-      id: scheduleId,
-      execution,
-      maxParallel,
-      priority,
-      stepMaxRetries,
-      stepRetryDelaySeconds,
-      timezone,
-    } = schedule;
-    return build(Plan, {
-      scheduleId,
-      execution,
-      maxParallel,
-      priority,
-      stepMaxRetries,
-      stepRetryDelaySeconds,
-      timezone,
-      steps,
-    });
+    return build(Plan, { scheduleId: schedule.id, steps, ...pick(schedule, PLANNED) });
   });
   await tx.insert(Plan, plans);
   await tx.insert(StepLink, plans.flatMap(linksOf));

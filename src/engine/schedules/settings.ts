@@ -1,16 +1,10 @@
-import type { Schedule } from "../../entities";
-import { checkCron, type StoredCron } from "../../rules/cron";
-import { checkOrder } from "../../rules/input/checks";
-import { badInput } from "../../rules/input/refusal";
-import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
-import { applySettings, type InputOf } from "../../rules/settings/setting";
-
-export type ScheduleSettings = InputOf<typeof SCHEDULE_SETTINGS>;
+import type { Schedule, ScheduleInput } from "../../entities";
+import { applySettings, badInput, checkCron, checkOrder, SCHEDULE_SETTINGS, type StoredCron } from "../../rules";
 
 /** Lays the input over the schedule, and refuses settings that do not fit together. Steps are the plan's concern. */
 export function applyScheduleSettings(
   schedule: Schedule,
-  input: ScheduleSettings,
+  input: ScheduleInput,
   stored: StoredCron = { ...schedule },
 ): void {
   applySettings(SCHEDULE_SETTINGS, schedule, input);

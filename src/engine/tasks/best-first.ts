@@ -1,5 +1,4 @@
-import { Budget, BUDGETS, weight } from "../../rules/limits/budget";
-import { groupBy } from "../../rules/values/lists";
+import { Budget, BUDGETS, groupBy, weight } from "../../rules";
 
 /** Where something stands in the order of handing out. Lower goes first, field by field. */
 export interface Rank {

@@ -1,13 +1,19 @@
-import { readOpenAttemptsOfTasks, type AttemptHead } from "../../database/queries/attempts";
+import { readOpenAttemptsOfTasks, type AttemptHead } from "../../database";
 import { Attempt, Job, type Failure } from "../../entities";
-import { formatId } from "../../rules/input/ids";
-import { quote } from "../../rules/input/refusal";
-import type { TaskState } from "../../rules/states/enums";
-import { afterAttempt, type AttemptResult } from "../../rules/states/retries";
-import { isError, OPEN_TASK_STATES } from "../../rules/states/transitions";
-import type { Json } from "../../rules/values/json";
-import { byId, required } from "../../rules/values/lists";
-import { cutText } from "../../rules/values/text";
+import {
+  afterAttempt,
+  byId,
+  cutText,
+  formatId,
+  isError,
+  OPEN_TASK_STATES,
+  pluck,
+  quote,
+  required,
+  type AttemptResult,
+  type Json,
+  type TaskState,
+} from "../../rules";
 import { isLimited } from "../admission/admission";
 import { HOLD_COLUMNS } from "../admission/hold";
 import type { Tx } from "../transaction/tx";
@@ -45,17 +51,11 @@ const CLOSED_COLUMNS = [
   "errorStack",
 ] as const;
 
-export type RetryingJobs = Map<number, Pick<Job, (typeof JOB_COLUMNS)[number]>>;
+type RetryingJobs = Map<number, Pick<Job, (typeof JOB_COLUMNS)[number]>>;
 
 /** What closing these attempts needs to know of their jobs. */
 export const readJobsOf = async (tx: Tx, attempts: AttemptHead[]): Promise<RetryingJobs> =>
-  byId(
-    await tx.byIds(
-      Job,
-      attempts.map((attempt) => attempt.jobId),
-      JOB_COLUMNS,
-    ),
-  );
+  byId(await tx.byIds(Job, pluck(attempts, "jobId"), JOB_COLUMNS));
 
 function closedAttempt(result: LeaseResult, now: number) {
   const { outcome, error } = result;

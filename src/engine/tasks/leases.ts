@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { readAttemptHeads, type AttemptHead } from "../../database/queries/attempts";
+import { readAttemptHeads, type AttemptHead } from "../../database";
 import { Attempt } from "../../entities";
-import { byId, idsOf } from "../../rules/values/lists";
-import { covers, type Caller } from "../access/caller";
+import { byId, idsOf, pluck } from "../../rules";
+import { covers, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 import { lockTasks, type TaskHead } from "./task-states";
 
@@ -47,12 +47,7 @@ export async function findAttempts(
  */
 export async function lockLeases(tx: Tx, attempts: readonly AttemptHead[]): Promise<Lease[]> {
   const open = attempts.filter((attempt) => attempt.outcome === null);
-  const tasks = byId(
-    await lockTasks(
-      tx,
-      open.map((attempt) => attempt.taskId),
-    ),
-  );
+  const tasks = byId(await lockTasks(tx, pluck(open, "taskId")));
   const leases: Lease[] = [];
   for (const attempt of open) {
     const task = tasks.get(attempt.taskId);

@@ -1,7 +1,6 @@
-import { lockFirstTasks, readQueueHeads, type QueueHead } from "../../database/queries/queues";
+import { lockFirstTasks, readQueueHeads, type QueueHead } from "../../database";
 import { Job } from "../../entities";
-import { notFound, quote } from "../../rules/input/refusal";
-import { byId, earliest, idsOf, required } from "../../rules/values/lists";
+import { byId, earliest, idsOf, notFound, pluck, quote, required } from "../../rules";
 import { heldUntil, lockRoom } from "../admission/admission";
 import { HOLD_COLUMNS } from "../admission/hold";
 import type { Tx } from "../transaction/tx";
@@ -20,7 +19,7 @@ export interface Offer {
   room: number;
 }
 
-export interface ReadyTask extends Candidate {
+interface ReadyTask extends Candidate {
   id: number;
 }
 
@@ -35,7 +34,7 @@ export async function findServedJobs(
   handlers: string[],
 ): Promise<Map<number, QueueHead>> {
   const named = await readQueueHeads(tx, appId, "name", names, tx.now);
-  const known = new Set(named.map((job) => job.name));
+  const known = new Set(pluck(named, "name"));
   const unknown = names.find((name) => !known.has(name));
   if (unknown !== undefined)
     throw notFound("jobs", `the app has no job ${quote(unknown)}. Create it, or check the name.`);

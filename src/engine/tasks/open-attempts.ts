@@ -1,20 +1,11 @@
-import { readOpenAttemptsOfClaim } from "../../database/queries/attempts";
-import { build } from "../../database/session";
-import { Attempt, Task, type Worker } from "../../entities";
-import { toMilliseconds } from "../../rules/time/durations";
-import { byId, required } from "../../rules/values/lists";
+import { build, readOpenAttemptsOfClaim } from "../../database";
+import { Attempt, Task, type GrantedLease, type Worker } from "../../entities";
+import { byId, pluck, required, toMilliseconds } from "../../rules";
 import { recordStarts } from "../admission/admission";
 import type { Tx } from "../transaction/tx";
 import { newSecrets, tokenOf } from "./leases";
 import type { ServedJob } from "./offers";
 import { changeStates } from "./task-states";
-
-export interface GrantedLease {
-  token: string;
-  expiresAt: number;
-  attempt: number;
-  task: Task;
-}
 
 const granted = (attempt: Attempt, tasks: Map<number, Task>): GrantedLease => ({
   token: tokenOf(attempt),
@@ -26,12 +17,7 @@ const granted = (attempt: Attempt, tasks: Map<number, Task>): GrantedLease => ({
 /** The live leases that an earlier claim with this key was given. */
 export async function leasesUnderKey(tx: Tx, worker: Worker, claimKey: string): Promise<GrantedLease[]> {
   const attempts = (await readOpenAttemptsOfClaim(tx, worker.id, claimKey)).sort((a, b) => a.id - b.id);
-  const tasks = byId(
-    await tx.lazy.byIds(
-      Task,
-      attempts.map((attempt) => attempt.taskId),
-    ),
-  );
+  const tasks = byId(await tx.lazy.byIds(Task, pluck(attempts, "taskId")));
   return attempts.map((attempt) => granted(attempt, tasks));
 }
 

@@ -1,10 +1,6 @@
-import { DELAYED_QUEUE } from "../../database/queries/due";
-import { mapInTurns } from "../../database/turn";
+import { DELAYED_QUEUE, mapInTurns } from "../../database";
 import { Task } from "../../entities";
-import type { TaskState } from "../../rules/states/enums";
-import { OPEN_TASK_STATES, taskMayMove } from "../../rules/states/transitions";
-import { jsonBytes } from "../../rules/values/json";
-import { distinct } from "../../rules/values/lists";
+import { distinct, jsonBytes, OPEN_TASK_STATES, pluck, taskMayMove, type TaskState } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 /** All that the engine needs to change a task's state: not its payload or output, which may be large. */
@@ -77,7 +73,7 @@ export async function changeStates(
   state: TaskState | ((task: TaskHead) => TaskState),
   also: readonly (keyof Task)[] = [],
 ): Promise<void> {
-  const expected = distinct(tasks.map((task) => task.state));
+  const expected = distinct(pluck(tasks, "state"));
   for (const task of tasks) {
     const [from, to] = [task.state, typeof state === "string" ? state : state(task)];
     if (!taskMayMove(from, to)) throw new Error(`Task ${task.id} cannot go from ${from} to ${to}`);

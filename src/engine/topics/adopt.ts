@@ -1,7 +1,6 @@
-import { findTopicsToAdopt, readWaitingDeliveries } from "../../database/queries/topics";
+import { findTopicsToAdopt, readWaitingDeliveries } from "../../database";
 import { Delivery, Topic, type Job } from "../../entities";
-import { weight } from "../../rules/limits/budget";
-import { idsOf } from "../../rules/values/lists";
+import { idsOf, weight } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 // The first job to join a topic is its heir: it gets the messages that have waited there for a consumer. A large

@@ -1,16 +1,16 @@
-import { lockFirstDeliveries } from "../../database/queries/queues";
-import { readMessageTraces } from "../../database/queries/topics";
-import { build } from "../../database/session";
-import { mapInTurns } from "../../database/turn";
-import { Delivery, Job, Task } from "../../entities";
-import { storedBytes } from "../../entities/large-columns";
-import { weight } from "../../rules/limits/budget";
-import { LIMITS } from "../../rules/limits/limits";
-import { fillTemplates } from "../../rules/time/templates";
-import { byId, distinct, groupBy, required } from "../../rules/values/lists";
-import { readBest, type Candidate, type Queue, type Reading } from "../tasks/best-first";
-import { LEASE_WEIGHT, type Offer } from "../tasks/offers";
-import { addTasks, placeOf } from "../tasks/task-states";
+import { build, lockFirstDeliveries, mapInTurns, readMessageTraces } from "../../database";
+import { Delivery, Job, storedBytes, Task } from "../../entities";
+import { byId, distinct, fillTemplates, groupBy, LIMITS, pluck, required, weight } from "../../rules";
+import {
+  addTasks,
+  LEASE_WEIGHT,
+  placeOf,
+  readBest,
+  type Candidate,
+  type Offer,
+  type Queue,
+  type Reading,
+} from "../tasks";
 import type { Tx } from "../transaction/tx";
 
 /** Of one job, in one claim. It also caps a batch whose job asks for more. */
@@ -21,7 +21,7 @@ type Consumer = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 type Waiting = Pick<Delivery, "id" | "jobId" | "topicId" | "messageId" | "bytes" | "availableAt">;
 
 /** Locked messages that would make one task. */
-export interface MessageBatch extends Candidate {
+interface MessageBatch extends Candidate {
   job: Consumer;
   deliveries: Waiting[];
 }
@@ -91,8 +91,8 @@ export async function findBatches(
 /** Makes a task of each batch. Cutting as late as the claim gives the fullest batches. */
 export async function cutBatches(tx: Tx, batches: MessageBatch[]): Promise<Map<MessageBatch, Task>> {
   if (batches.length === 0) return new Map();
-  await tx.fill(Job, distinct(batches.map(({ job }) => job)), ["payload"]);
-  const messageIds = batches.flatMap(({ deliveries }) => deliveries.map((delivery) => delivery.messageId));
+  await tx.fill(Job, distinct(pluck(batches, "job")), ["payload"]);
+  const messageIds = batches.flatMap(({ deliveries }) => pluck(deliveries, "messageId"));
   const traces = byId(await readMessageTraces(tx, messageIds));
   const taskOf = ({ job, deliveries }: MessageBatch) =>
     build(Task, {

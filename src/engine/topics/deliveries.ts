@@ -1,6 +1,6 @@
-import { findMessagesWithDeliveries } from "../../database/queries/topics";
+import { findMessagesWithDeliveries } from "../../database";
 import { Delivery, Message, Topic } from "../../entities";
-import { distinct, idsOf } from "../../rules/values/lists";
+import { distinct, idsOf, pluck } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 /** Deletes deliveries, and each message whose last one that was. Returns how many it deleted. */
@@ -18,7 +18,7 @@ export async function eraseDeliveries(
   if (deliveries.length === 0) return 0;
   for (const delivery of deliveries) if (delivery.taskId === 0) tx.counts.waitingMessages(delivery, -1);
   await tx.delete(Delivery, idsOf(deliveries));
-  const messageIds = distinct(deliveries.map((delivery) => delivery.messageId));
+  const messageIds = distinct(pluck(deliveries, "messageId"));
   const held = new Set(await findMessagesWithDeliveries(tx, messageIds));
   await tx.delete(
     Message,

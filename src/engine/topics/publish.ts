@@ -1,27 +1,30 @@
-import { readConsumers, readMessageKeys } from "../../database/queries/topics";
-import { build } from "../../database/session";
-import { Delivery, Message, MessageKey } from "../../entities";
-import { checkDelay, checkItems, checkKey, checkName, optional } from "../../rules/input/checks";
-import { badInput } from "../../rules/input/refusal";
-import { slices, weight } from "../../rules/limits/budget";
-import { DAY, toMilliseconds } from "../../rules/time/durations";
-import { checkJson, jsonBytes, type Json } from "../../rules/values/json";
-import { byId, distinct, groupBy, idsOf, required } from "../../rules/values/lists";
-import { createdBy, type Caller } from "../access/caller";
-import { mustCover } from "../access/lookup";
+import { build, readConsumers, readMessageKeys } from "../../database";
+import { Delivery, Message, MessageKey, type MessageInput } from "../../entities";
+import {
+  badInput,
+  byId,
+  checkDelay,
+  checkItems,
+  checkJson,
+  checkKey,
+  checkName,
+  DAY,
+  distinct,
+  groupBy,
+  idsOf,
+  jsonBytes,
+  optional,
+  pluck,
+  required,
+  slices,
+  toMilliseconds,
+  weight,
+} from "../../rules";
+import { createdBy, mustCover, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 import { addMissingTopics, addressKey, type Topics } from "./topics";
 
 const KEY_LIFETIME = DAY;
-
-export interface MessageDraft {
-  topic: string;
-  payload: Json;
-  app?: string | null;
-  key?: string | null;
-  delaySeconds?: number | null;
-  availableAt?: number | null;
-}
 
 interface Sender {
   caller: Caller;
@@ -42,7 +45,7 @@ export interface Parcel {
 /** Refuses the whole list if any of it is bad. `appIds` holds the living apps that the drafts name. */
 export function addressMessages(
   field: string,
-  drafts: MessageDraft[],
+  drafts: MessageInput[],
   sender: Sender,
   appIds: Map<string, number>,
   now: number,
@@ -104,10 +107,7 @@ export async function publish(tx: Tx, parcels: Parcel[], topics: Topics): Promis
   await addMissingTopics(tx, parcels, topics);
   for (const parcel of parcels) parcel.message.topicId = required(topics, addressKey(parcel)).id;
   const fresh = await dropRepeats(tx, parcels);
-  await tx.insert(
-    Message,
-    fresh.map(({ message }) => message),
-  );
+  await tx.insert(Message, pluck(fresh, "message"));
 
   const locked = byId([...topics.values()]);
   const consumers = groupBy(await readConsumers(tx, [...locked.keys()]), (job) => job.topicId);

@@ -1,7 +1,6 @@
-import { readTopicsByName } from "../../database/queries/topics";
-import { build } from "../../database/session";
+import { build, readTopicsByName } from "../../database";
 import { Topic } from "../../entities";
-import { byName, distinct, idsOf } from "../../rules/values/lists";
+import { byName, distinct, idsOf, pluck } from "../../rules";
 import type { Tx } from "../transaction/tx";
 
 export type Address = Pick<Topic, "appId" | "name">;
@@ -17,11 +16,7 @@ export const addressKey = ({ appId, name }: Address): string => `${appId} ${name
 export async function lockTopics(tx: Tx, addresses: Address[], kind: "shared" | "exclusive"): Promise<Topics> {
   if (addresses.length === 0) return new Map();
   const wanted = new Set(addresses.map(addressKey));
-  const found = await readTopicsByName(
-    tx,
-    distinct(addresses.map(({ appId }) => appId)),
-    distinct(addresses.map(({ name }) => name)),
-  );
+  const found = await readTopicsByName(tx, distinct(pluck(addresses, "appId")), distinct(pluck(addresses, "name")));
   const known = found.filter((topic) => wanted.has(addressKey(topic)));
   // With one writer, they cannot change between the read and a lock.
   if (tx.singleWriter) tx.locks.take(Topic, idsOf(known), true);

@@ -1,8 +1,6 @@
-import { build, type Session } from "../../database/session";
+import { build, type Session } from "../../database";
 import { Tally, TimelineCell, type Attempt, type TallySubject, type Task } from "../../entities";
-import { HOUR, MINUTE, SECOND } from "../../rules/time/durations";
-import type { TaskState } from "../../rules/states/enums";
-import { isError } from "../../rules/states/transitions";
+import { HOUR, isError, MINUTE, SECOND, type TaskState } from "../../rules";
 
 const SHARDS = 16;
 const TIMELINE_GRAINS = [SECOND, MINUTE, HOUR];

@@ -1,7 +1,5 @@
-import type { DueSearch } from "../../database/queries/due";
-import { isOutage } from "../../database/trouble";
-import { monotonicOf, type Clock } from "../../rules/time/clock";
-import { SECOND } from "../../rules/time/durations";
+import { isOutage, type DueSearch } from "../../database";
+import { monotonicOf, SECOND, type Clock } from "../../rules";
 
 const SKIP_FOR = 10 * SECOND;
 /** With this many, the fault is the duty's and not the rows'. */

@@ -1,5 +1,4 @@
-import type { LockWatcher } from "../../database/reader";
-import type { EntityClass } from "../../database/table";
+import type { EntityClass, LockWatcher } from "../../database";
 import { Alert, App, Backfill, Delivery, Job, Schedule, Task, Topic, Worker, type Row } from "../../entities";
 
 /**

@@ -1,4 +1,5 @@
-import { isOutage } from "../../database/trouble";
+import { isOutage } from "../../database";
+import { pluck } from "../../rules";
 
 const ITEMS_PER_TRANSACTION = 2000;
 /** Calls wait this long behind a transaction in flight, so that one stuck on a lock does not hold them all. */
@@ -44,7 +45,7 @@ export class Merger<Call, Result> {
 
   private async settle(batch: Queued<Call, Result>[]): Promise<void> {
     try {
-      const results = await this.carryOut(batch.map((queued) => queued.call));
+      const results = await this.carryOut(pluck(batch, "call"));
       results.forEach((result, at) => batch[at]?.resolve(result));
     } catch (error) {
       if (batch.length === 1 || isOutage(error)) {

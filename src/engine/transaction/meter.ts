@@ -1,5 +1,5 @@
-import type { Meter } from "../../database/session";
-import { BUDGETS, weight } from "../../rules/limits/budget";
+import type { Meter } from "../../database";
+import { BUDGETS, weight } from "../../rules";
 
 /** Rolls back a transaction that is too large, so that its caller can do the work in smaller ones. */
 export class OverBudget extends Error {}

@@ -1,13 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { readEnabledWebhooks } from "../../database/queries/definitions";
-import type { Reader } from "../../database/reader";
-import { build, type Session } from "../../database/session";
-import { App, Job, Schedule, WebhookCall, Worker, type Webhook } from "../../entities";
-import type { Entry, RunFact } from "../../events/event";
-import { formatId, parseNodeId } from "../../rules/input/ids";
-import { slices, weight } from "../../rules/limits/budget";
-import { distinct, groupBy } from "../../rules/values/lists";
-import { isoTime } from "../../rules/values/text";
+import { build, readEnabledWebhooks, type EntityClass, type Reader, type Session } from "../../database";
+import { ENTITY_OF, WebhookCall, type Node, type Webhook } from "../../entities";
+import type { Entry, RunFact } from "../../events";
+import { distinct, formatId, groupBy, idsOf, isoTime, parseNodeId, slices, weight } from "../../rules";
 import type { RaisedAlert } from "./save-alerts";
 
 const entersState = (entry: Entry): entry is Entry & RunFact =>
@@ -16,21 +11,13 @@ const entersState = (entry: Entry): entry is Entry & RunFact =>
 /** The name of each app, job, schedule and worker, by its id. */
 async function namesOf(reader: Reader, nodeIds: string[]): Promise<Map<string, string>> {
   const refs = distinct(nodeIds).map((id) => parseNodeId(id));
-  const idsOf = (kind: string) => refs.filter((ref) => ref.kind === kind).map((ref) => ref.id);
   const names = new Map<string, string>();
-  for (const [kind, entity] of [
-    ["app", App],
-    ["job", Job],
-    ["schedule", Schedule],
-  ] as const) {
-    for (const { id, name } of await reader.byIds<App | Job | Schedule, "id" | "name">(entity, idsOf(kind), [
-      "id",
-      "name",
-    ]))
-      names.set(formatId(kind, id), name);
+  for (const [kind, some] of groupBy(refs, (ref) => ref.kind)) {
+    const label = kind === "worker" ? "instance" : "name";
+    const entity = ENTITY_OF[kind] as EntityClass<Node & Record<typeof label, string>>;
+    for (const row of await reader.byIds(entity, idsOf(some), ["id", label]))
+      names.set(formatId(kind, row.id), row[label]);
   }
-  for (const { id, instance } of await reader.byIds(Worker, idsOf("worker"), ["id", "instance"]))
-    names.set(formatId("worker", id), instance);
   return names;
 }
 

@@ -1,8 +1,6 @@
-import { findOpenAlerts } from "../../database/queries/definitions";
-import { build, type Session } from "../../database/session";
+import { build, findOpenAlerts, type Session } from "../../database";
 import { Alert } from "../../entities";
-import type { AlertKind } from "../../rules/states/enums";
-import { distinct, groupBy } from "../../rules/values/lists";
+import { distinct, groupBy, pluck, type AlertKind } from "../../rules";
 
 export interface Incident {
   appId: number;
@@ -41,9 +39,6 @@ export async function saveAlerts(session: Session, now: number, recovered: Set<s
     else raised.push({ incident, alert: build(Alert, { appId, kind, openFor: ownerId, raisedAt: now, ...latest }) });
   }
   await session.update(Alert, updated, ["openFor", "resolvedAt", "subjectId", "message", "count"]);
-  await session.insert(
-    Alert,
-    raised.map(({ alert }) => alert),
-  );
+  await session.insert(Alert, pluck(raised, "alert"));
   return { updated, raised };
 }

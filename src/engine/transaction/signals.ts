@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import type { Entry } from "../../events/event";
+import type { Entry } from "../../events";
 
 export type DutyName =
   "fire" | "advance" | "adopt" | "cut" | "backfill" | "promote" | "sweep" | "close" | "overdue" | "webhooks";

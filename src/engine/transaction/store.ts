@@ -1,11 +1,11 @@
-import type { Database } from "../../database/database";
-import type { Reader } from "../../database/session";
-import { isOutage } from "../../database/trouble";
-import type { Clock } from "../../rules/time/clock";
+import { isOutage, type Database, type Reader } from "../../database";
+import type { Clock } from "../../rules";
 import { FailedRows } from "./failed-rows";
 import { OverBudget } from "./meter";
 import { Signals } from "./signals";
 import { Tx, type GatewayIdentity } from "./tx";
+
+export type { Tx };
 
 /** The database as the engine's commands use it: a change, its events and its counts commit together. */
 export class Store {

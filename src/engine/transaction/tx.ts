@@ -1,12 +1,7 @@
-import type { Link } from "../../database/reader";
-import { Session } from "../../database/session";
+import { Session, type Link } from "../../database";
 import type { Node } from "../../entities";
-import type { Fact } from "../../events/event";
-import { EventBuffer } from "../../events/event-buffer";
-import { appendEvents } from "../../events/event-log";
-import { Budget, BUDGETS } from "../../rules/limits/budget";
-import type { AlertKind, Change } from "../../rules/states/enums";
-import type { Clock } from "../../rules/time/clock";
+import { appendEvents, EventBuffer, type Fact } from "../../events";
+import { Budget, BUDGETS, type AlertKind, type Change, type Clock } from "../../rules";
 import { CountChanges } from "./count-changes";
 import { LockOrder } from "./lock-order";
 import { TransactionMeter } from "./meter";
@@ -17,6 +12,8 @@ import type { DutyName, Signals } from "./signals";
 export interface GatewayIdentity {
   id: number;
   name: string;
+  /** The hosts that its webhooks may call. */
+  webhookHosts: readonly string[];
 }
 
 /** One transaction. Besides rows, its work states what else follows from it, and that is done once, at its end. */

@@ -1,13 +1,23 @@
-import { App, Worker } from "../../entities";
-import { notFound } from "../../rules/input/refusal";
-import { SECOND } from "../../rules/time/durations";
-import type { Caller } from "../access/caller";
+import { App, Worker, type AuditEntry } from "../../entities";
+import { notFound, SECOND } from "../../rules";
+import { auditEntry, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 
 const SEEN = ["online", "gateway", "seenAt", "seenBy", "seenKeyId", "seenIp"] as const;
 
 export function seenBy(tx: Tx, { key, ip }: Caller): Pick<Worker, (typeof SEEN)[number]> {
   return { online: true, gateway: tx.gateway.name, seenAt: tx.now, seenBy: key.name, seenKeyId: key.id, seenIp: ip };
+}
+
+export function workerEntry(tx: Tx, caller: Caller | null, action: string, worker: Worker, detail: object): AuditEntry {
+  const { appId, nodeId, version, builtAt, instance } = worker;
+  // With no caller, it is the gateway that tells of a failure.
+  return auditEntry(
+    tx,
+    caller,
+    { action, success: caller !== null, appId, subject: nodeId, version, builtAt },
+    { instance, ...detail },
+  );
 }
 
 export async function livingAppOf(tx: Tx, { appId }: Worker): Promise<Pick<App, "enabled">> {

@@ -1,5 +1,4 @@
-import type { Grant } from "../../engine/access/caller";
-import type { Keyring } from "../../engine/access/keyring";
+import type { Grant, Keyring } from "../../engine";
 
 /** Without a reason, each abort builds an exception with a stack, and thousands of subscribers may leave at once. */
 const LEFT = new DOMException("The client has left", "AbortError");

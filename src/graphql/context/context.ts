@@ -1,9 +1,7 @@
-import type { Reader } from "../../database/session";
-import type { Caller, Origin } from "../../engine/access/caller";
-import type { Engine } from "../../engine/engine";
-import type { Store } from "../../engine/transaction/store";
-import type { Tail } from "../../events/tail";
-import type { Refusal } from "../../rules/input/refusal";
+import type { Reader } from "../../database";
+import type { Caller, Engine, Origin, Store } from "../../engine";
+import type { Tail } from "../../events";
+import type { Refusal } from "../../rules";
 import { Cancellation } from "./cancellation";
 import { Loaders } from "./loaders";
 import { ReplyBudget } from "./reply-budget";

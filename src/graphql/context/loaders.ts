@@ -1,12 +1,8 @@
 import DataLoader from "dataloader";
-import type { Batch } from "../../database/queries/relations";
-import type { Reader } from "../../database/session";
-import type { EntityClass, Property } from "../../database/table";
-import { readTallies } from "../../engine/counts/tallies";
-import type { Row, Tally, TallySubject } from "../../entities";
-import { Unread } from "../../entities/large-columns";
-import { notFound } from "../../rules/input/refusal";
-import { byId, distinct, groupBy } from "../../rules/values/lists";
+import type { Batch, EntityClass, Property, Reader } from "../../database";
+import { readTallies } from "../../engine";
+import { Unread, type Row, type Tally, type TallySubject } from "../../entities";
+import { byId, distinct, groupBy, notFound, pluck } from "../../rules";
 
 /** Columns to read into a row. */
 interface Gap {
@@ -20,7 +16,7 @@ const fillGaps: Batch<Gap, boolean> = async (reader, gaps) => {
   const filled = new Map<Gap, boolean>();
   for (const alike of groupBy(gaps, ({ entity, properties }) => `${entity.name} ${properties.join()}`).values()) {
     const { entity, properties } = alike[0] as Gap;
-    const gone = await reader.fill(entity, distinct(alike.map(({ row }) => row)), properties as Property<Row>[]);
+    const gone = await reader.fill(entity, distinct(pluck(alike, "row")), properties as Property<Row>[]);
     for (const gap of alike) filled.set(gap, !gone.has(gap.row));
   }
   return filled;
@@ -28,25 +24,14 @@ const fillGaps: Batch<Gap, boolean> = async (reader, gaps) => {
 
 const removed = (entity: EntityClass<Row>) => notFound(entity.name, "it has just been removed by retention.");
 
-const tallyBatch =
-  (subject: TallySubject): Batch<number, Tally> =>
-  (reader, ids) =>
-    readTallies(reader, subject, ids);
-const TALLIES = {
-  JOB: tallyBatch("JOB"),
-  BACKFILL: tallyBatch("BACKFILL"),
-  WORKER: tallyBatch("WORKER"),
-  TOPIC: tallyBatch("TOPIC"),
-};
-
 /** One operation's DataLoaders, each made on first use. Their rows come with long values Unread: see `filled`. */
 export class Loaders {
-  private readonly loaders = new Map<object, DataLoader<unknown, unknown>>();
+  private readonly loaders = new Map<unknown, DataLoader<unknown, unknown>>();
   private readonly preloaded = new Map<object, Map<number, Row>>();
 
   constructor(private readonly reader: Reader) {}
 
-  private loader<Key, Value>(name: object, batch: Batch<Key, Value>): DataLoader<Key, Value | undefined> {
+  private loader<Key, Value>(name: unknown, batch: Batch<Key, Value>): DataLoader<Key, Value | undefined> {
     if (!this.loaders.has(name)) {
       const read = async (keys: readonly unknown[]) => {
         const found = await batch(this.reader, keys as Key[]);
@@ -104,7 +89,9 @@ export class Loaders {
     return rows.filter((row) => row !== undefined);
   }
 
-  tally(subject: keyof typeof TALLIES, id: number): Promise<Tally> {
-    return this.load(TALLIES[subject], id) as Promise<Tally>;
+  tally(subject: TallySubject, id: number): Promise<Tally> {
+    return this.loader<number, Tally>(subject, (reader, ids) => readTallies(reader, subject, ids)).load(
+      id,
+    ) as Promise<Tally>;
   }
 }

@@ -1,10 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import { GraphQLError, type ExecutionResult } from "graphql";
-import type { Meter } from "../../database/session";
-import { ExactNumber } from "../../rules/values/json";
-import { LIMITS } from "../../rules/limits/limits";
-import { overLimit, Refusal } from "../../rules/input/refusal";
+import type { Meter } from "../../database";
+import { ExactNumber, LIMITS, overLimit, Refusal } from "../../rules";
 
 const OBJECT_BYTES = 500;
 /** Not every row that is read becomes an object of the reply. */

@@ -1,12 +1,11 @@
 import { OperationTypeNode } from "graphql";
-import { nextTurn, spendTurn } from "../../database/turn";
-import { formatCursor } from "../../events/cursor";
-import { weight } from "../../rules/limits/budget";
-import { LIMITS } from "../../rules/limits/limits";
+import { nextTurn, spendTurn } from "../../database";
+import { formatCursor } from "../../events";
+import { LIMITS, weight } from "../../rules";
 import type { Context } from "../context/context";
-import { argumentOf, checkCost, type Cost, type Variables } from "../limits/cost";
+import { argumentOf, checkCost, type Cost } from "../limits/cost";
+import type { Variables } from "../limits/variables";
 import type { Operation } from "./operation";
-import { convertExactNumbers } from "./variable-numbers";
 
 /** The last checks of a valid operation: its key, and its cost. It throws what it refuses. */
 export async function admit(context: Context, operation: Operation, variables: Variables): Promise<Cost> {
@@ -21,7 +20,7 @@ export async function admit(context: Context, operation: Operation, variables: V
       await engine.refusedConnects.record(context.origin, { app, instance }, keyRefusal);
     throw keyRefusal;
   }
-  convertExactNumbers(schema, definition, variables);
+
   const cost = checkCost(schema, document, definition, variables);
   context.variableItems = cost.items;
   // Reading long lists and coercing them are a turn's work each.

@@ -1,6 +1,5 @@
 import { GraphQLError, isValueNode, Kind, type GraphQLFormattedError, type ValueNode } from "graphql";
-import { Refusal } from "../../rules/input/refusal";
-import { cutText } from "../../rules/values/text";
+import { cutText, Refusal } from "../../rules";
 
 export function asGraphQLError(error: unknown): GraphQLError {
   if (error instanceof GraphQLError) return error;

@@ -1,4 +1,4 @@
-import { Refusal } from "../../rules/input/refusal";
+import { Refusal } from "../../rules";
 import { Context, type Services } from "../context/context";
 
 export interface Credentials {

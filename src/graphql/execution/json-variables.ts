@@ -14,7 +14,7 @@ import {
   type VariableDefinitionNode,
   type VariableNode,
 } from "graphql";
-import { DateTime, JsonValue } from "../../entities/fields";
+import { DateTime, JsonValue } from "../../entities";
 import type { Variables } from "../limits/variables";
 
 /** No document can hold this name, because it has a space. */

@@ -9,10 +9,9 @@ import {
   type GraphQLFormattedError,
   type OperationDefinitionNode,
 } from "graphql";
-import { nextTurn } from "../../database/turn";
-import type { Event } from "../../events/event";
-import { LIMITS } from "../../rules/limits/limits";
-import { jsonText } from "../../rules/values/json";
+import { nextTurn } from "../../database";
+import type { Event } from "../../events";
+import { jsonText, LIMITS } from "../../rules";
 import type { Context, Services } from "../context/context";
 import type { Variables } from "../limits/variables";
 import { tickgateSchema } from "../schema";

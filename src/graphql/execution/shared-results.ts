@@ -1,6 +1,6 @@
-import type { Caller } from "../../engine/access/caller";
-import type { Event } from "../../events/event";
-import { distinct, required } from "../../rules/values/lists";
+import type { Caller } from "../../engine";
+import type { Event } from "../../events";
+import { distinct, required } from "../../rules";
 
 /** Gives each event's result as JSON text. */
 type Produce = (events: Event[]) => Promise<string[]>;

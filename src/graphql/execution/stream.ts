@@ -1,7 +1,7 @@
-import type { ExecutionResult, GraphQLError } from "graphql";
-import type { Event } from "../../events/event";
-import { patiently } from "../../events/follow";
-import { Refusal } from "../../rules/input/refusal";
+import type { ExecutionResult } from "graphql";
+import { isOutage } from "../../database";
+import { patiently, type Event } from "../../events";
+import { pluck, Refusal } from "../../rules";
 import type { Context } from "../context/context";
 import type { Variables } from "../limits/variables";
 import { asGraphQLError } from "./errors";
@@ -13,9 +13,6 @@ export type Results = AsyncGenerator<Iterable<string>, void>;
 
 /** Events that are over the limits of a reply together, and may not be apart. */
 class TooManyAtOnce extends Error {}
-
-const isUnavailable = ({ originalError }: GraphQLError) =>
-  originalError instanceof Refusal && originalError.code === "UNAVAILABLE";
 
 /** A slow reader may still be in the middle of these when it leaves, or when its key is revoked. */
 function* untilAborted(results: string[], signal: AbortSignal): Iterable<string> {
@@ -43,8 +40,11 @@ export class Streams {
     const resultsOf = this.shared.join(operation.shapeOf(variables), context.caller.key, async (events) => {
       const fresh = context.afresh();
       const results = await Promise.all(events.map(async (event) => operation.execute(fresh, variables, event)));
-      const outage = results.flatMap((result) => result.errors ?? []).find(isUnavailable);
-      if (outage?.originalError) throw outage.originalError;
+      const outage = pluck(
+        results.flatMap((result) => result.errors ?? []),
+        "originalError",
+      ).find(isOutage);
+      if (outage) throw outage;
       if (fresh.budget.exhausted && events.length > 1) throw new TooManyAtOnce();
       return results.map((result) => this.serialise(fresh.budget.limit(result)));
     });

@@ -15,12 +15,11 @@ import {
   type OperationDefinitionNode,
   type SelectionSetNode,
 } from "graphql";
-import { LARGE_COLUMNS } from "../../entities/large-columns";
-import { overLimit } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { DEFAULT_PAGE_SIZE } from "../paging/connection";
+import { LARGE_COLUMNS } from "../../entities";
+import { LIMITS, overLimit } from "../../rules";
+import { DEFAULT_PAGE_SIZE } from "../paging";
 import { fragmentsOf } from "./document";
-import { checkVariables, Variables } from "./variables";
+import { checkVariables, type Variables } from "./variables";
 
 /** The guess for a list whose length no argument gives. */
 const USUAL_LENGTH = 10;
@@ -36,8 +35,6 @@ const SCHEMA_LENGTHS: Record<string, number> = {
   directives: 10,
 };
 const ROUNDED = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, useGrouping: false });
-
-export type { Variables };
 
 const LARGE_FIELDS = new Map([...LARGE_COLUMNS].map(([{ name }, properties]) => [name, properties]));
 

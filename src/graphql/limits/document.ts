@@ -8,7 +8,7 @@ import {
   type NameNode,
   type SelectionSetNode,
 } from "graphql";
-import { badInput, overLimit, quote } from "../../rules/input/refusal";
+import { badInput, overLimit, quote } from "../../rules";
 
 // Parsing is linear in the tokens, but validation compares every pair of fields that share a name, through every
 // fragment. These bounds keep both to a fraction of a second.

@@ -1,5 +1,7 @@
 import {
   getNullableType,
+  GraphQLFloat,
+  GraphQLID,
   isEnumType,
   isInputObjectType,
   isListType,
@@ -8,19 +10,26 @@ import {
   type GraphQLType,
   type OperationDefinitionNode,
 } from "graphql";
-import { isJsonObject, type Json } from "../../rules/values/json";
-import { LIMITS } from "../../rules/limits/limits";
-import { badInput, overLimit, quote } from "../../rules/input/refusal";
+import { isInteger } from "lossless-json";
+import { JsonValue } from "../../entities";
+import { badInput, cutText, ExactNumber, isJsonObject, LIMITS, overLimit, quote, type Json } from "../../rules";
 
 /** Far over any call's own limit: each of 1,000 reports may publish messages. */
 const MOST_ITEMS = 100_000;
 
 export type Variables = Readonly<Record<string, unknown>>;
 
+/** Only JSON keeps an ExactNumber. As in a literal, an ID gets its digits, and a Float the nearest double. */
+function convert(field: string, type: GraphQLType, { text }: ExactNumber): string | number {
+  if (type === GraphQLID && isInteger(text)) return text;
+  if (type === GraphQLFloat && Number.isFinite(Number(text))) return Number(text);
+  throw badInput(field, `is ${cutText(text, 140)}, which the type ${type.toString()} cannot hold.`);
+}
+
 /**
  * Refuses the variables that graphql-js would spend the heap on: it copies every item of a list, prints a whole object
- * for each unknown field in it, and compares an unknown word with every known one. Returns how many items
- * their lists hold.
+ * for each unknown field in it, and compares an unknown word with every known one. It converts their exact numbers in
+ * place, and returns how many items their lists hold.
  */
 export function checkVariables(
   schema: GraphQLSchema,
@@ -28,32 +37,37 @@ export function checkVariables(
   variables: Variables,
 ): number {
   let items = 0;
-  const check = (field: string, declared: GraphQLType | undefined, value: Json | undefined): void => {
-    if (typeof value !== "object" && !(typeof value === "string" && value.length > LIMITS.keyLength)) return;
+  const check = (field: string, declared: GraphQLType | undefined, value: Json): Json => {
+    if (typeof value !== "object" && !(typeof value === "string" && value.length > LIMITS.keyLength)) return value;
     const type = getNullableType(declared);
+    if (!type || type === JsonValue) return value;
     if (isListType(type)) {
-      const list = Array.isArray(value) ? value : [value];
-      if ((items += list.length) > MOST_ITEMS)
+      if ((items += Array.isArray(value) ? value.length : 1) > MOST_ITEMS)
         throw overLimit(field, `makes the call's lists hold over ${MOST_ITEMS} items in all. Send fewer.`);
-      for (const item of list) check(field, type.ofType, item);
-    } else if (isEnumType(type) && value !== null) {
-      throw badInput(field, `is not a value of ${type.name}.`);
-    } else if (isInputObjectType(type) && Array.isArray(value)) {
-      throw badInput(field, `has a list where a ${type.name} is due. Send an object.`);
-    } else if (isInputObjectType(type) && isJsonObject(value)) {
-      const fields = type.getFields();
-      for (const name in value) {
-        const known = fields[name];
-        if (!known)
-          throw badInput(
-            field,
-            `${type.name} has no field ${quote(name)}. It takes ${Object.keys(fields).join(", ")}.`,
-          );
-        check(name, known.type, value[name]);
-      }
+      return Array.isArray(value)
+        ? value.map((item) => check(field, type.ofType, item))
+        : check(field, type.ofType, value);
     }
+    if (value instanceof ExactNumber) return convert(field, type, value);
+    if (isEnumType(type) && value !== null) throw badInput(field, `is not a value of ${type.name}.`);
+    if (!isInputObjectType(type)) return value;
+    if (Array.isArray(value)) throw badInput(field, `has a list where a ${type.name} is due. Send an object.`);
+    if (!isJsonObject(value)) return value;
+    const fields = type.getFields();
+    for (const name in value) {
+      const known = fields[name];
+      if (!known)
+        throw badInput(field, `${type.name} has no field ${quote(name)}. It takes ${Object.keys(fields).join(", ")}.`);
+      value[name] = check(name, known.type, value[name]!);
+    }
+    return value;
   };
-  for (const { variable, type } of operation.variableDefinitions ?? [])
-    check(variable.name.value, typeFromAST(schema, type), variables[variable.name.value] as Json | undefined);
+  const given = variables as Record<string, Json>;
+  for (const {
+    variable: { name },
+    type,
+  } of operation.variableDefinitions ?? [])
+    if (Object.hasOwn(given, name.value))
+      given[name.value] = check(name.value, typeFromAST(schema, type), given[name.value]!);
   return items;
 }

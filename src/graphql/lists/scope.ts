@@ -1,8 +1,8 @@
 import { In } from "typeorm";
-import type { EntityClass } from "../../database/table";
-import { covers } from "../../engine/access/caller";
+import type { EntityClass } from "../../database";
+import { covers } from "../../engine";
 import { App, Job, type Definition, type Schedule } from "../../entities";
-import { groupBy, idsOf } from "../../rules/values/lists";
+import { groupBy, idsOf } from "../../rules";
 import type { Context } from "../context/context";
 
 type Name = string | null | undefined;

@@ -1,20 +1,20 @@
-import { attemptList } from "../../database/queries/lists/attempts";
-import type { List } from "../../database/queries/lists/keyset";
-import { taskList, type TaskCriteria } from "../../database/queries/lists/tasks";
-import { findAppId } from "../../engine/access/lookup";
-import type { TaskSelection } from "../../engine/commands/tasks/bulk";
-import { readTallies } from "../../engine/counts/tallies";
-import { COUNT_OF } from "../../engine/transaction/count-changes";
-import { Backfill, Job, type Attempt, type Tally, type Task } from "../../entities";
-import { parseId, parseOptionalId } from "../../rules/input/ids";
-import { badInput, notFound, quote } from "../../rules/input/refusal";
-import { TaskState } from "../../rules/states/enums";
-import { distinct } from "../../rules/values/lists";
+import { ArgsType, ID } from "type-graphql";
+import { attemptList, taskList, type List, type TaskCriteria } from "../../database";
+import { COUNT_OF, findAppId, readTallies, type TaskSelection } from "../../engine";
+import {
+  Backfill,
+  BulkTaskFilter,
+  Job,
+  Optional,
+  type Attempt,
+  type AttemptFilter,
+  type Tally,
+  type Task,
+  type TaskFilter,
+} from "../../entities";
+import { badInput, distinct, notFound, parseId, parseOptionalId, quote, TaskState } from "../../rules";
 import type { Context } from "../context/context";
-import type { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
-import type { Page, PageArgs } from "../paging/connection";
-import { decodeCursor } from "../paging/cursors";
-import { keysetPage } from "../paging/keyset";
+import { decodeCursor, keysetPage, type Page, type PageArgs } from "../paging";
 import { appsInScope, jobsInScope } from "./scope";
 
 const statesOf = (states: TaskState[] | null | undefined) => distinct(states ?? Object.values(TaskState));
@@ -69,15 +69,21 @@ export async function filteredAttempts(context: Context, filter: AttemptFilter):
   });
 }
 
-export interface BulkArgs {
+@ArgsType()
+export class BulkTaskArgs {
+  @Optional([ID], "Give these or a filter. An id that is unknown, or in another state, is not counted.")
   ids?: string[] | null;
+
+  @Optional(BulkTaskFilter)
   filter?: BulkTaskFilter | null;
+
+  @Optional(String, "The next of the call before.")
   after?: string | null;
 }
 
 export const BULK_LIST = "bulk_tasks";
 
-export async function selectionOf(context: Context, { ids, filter, after }: BulkArgs): Promise<TaskSelection> {
+export async function selectionOf(context: Context, { ids, filter, after }: BulkTaskArgs): Promise<TaskSelection> {
   if (ids && !filter) return { ids: ids.map((id, at) => parseId("task", id, `ids[${at}]`)) };
   if (ids || !filter) throw badInput("ids", "give either ids or filter, and not both.");
   await findAppId(context.reader, context.caller, filter.app);

@@ -1,25 +1,24 @@
 import { ArgsType, Field, Int, ObjectType, type ClassType } from "type-graphql";
-import { about, nullable, SafeInt } from "../../entities/fields";
-import { checkCount } from "../../rules/input/checks";
-import { badInput } from "../../rules/input/refusal";
+import { about, nullable, Optional, OutputType, SafeInt } from "../../entities";
+import { badInput, checkCount } from "../../rules";
 
 export const DEFAULT_PAGE_SIZE = 50;
 
 @ArgsType()
 export class PageArgs {
-  @Field(() => Int, nullable("How many: 50 unless given, 1,000 at most."))
+  @Optional(Int, "How many: 50 unless given, 1,000 at most.")
   first?: number | null;
 
-  @Field(() => String, nullable("The endCursor of the page before."))
+  @Optional(String, "The endCursor of the page before.")
   after?: string | null;
 }
 
 @ArgsType()
 export class TwoWayPageArgs extends PageArgs {
-  @Field(() => Int, nullable("How many from the end, instead of first."))
+  @Optional(Int, "How many from the end, instead of first.")
   last?: number | null;
 
-  @Field(() => String, nullable("The startCursor of the page after."))
+  @Optional(String, "The startCursor of the page after.")
   before?: string | null;
 }
 
@@ -28,7 +27,7 @@ export function pageSize({ first, last }: TwoWayPageArgs): number {
   return last == null ? checkCount("first", first ?? DEFAULT_PAGE_SIZE) : checkCount("last", last);
 }
 
-@ObjectType({ simpleResolvers: true, description: "Where a page lies in its list." })
+@OutputType("Where a page lies in its list.")
 class PageInfo {
   @Field(() => Boolean)
   hasNextPage!: boolean;
@@ -43,7 +42,7 @@ class PageInfo {
   endCursor!: string | null;
 }
 
-export interface Slice<T> {
+interface Slice<T> {
   nodes: T[];
   hasNextPage: boolean;
   hasPreviousPage: boolean;
@@ -81,10 +80,10 @@ export class Page<T> {
   }
 }
 
-const connections = new Map<ClassType, ClassType>();
+const connections = new Map<ClassType, () => ClassType>();
 
-/** The Relay connection type for a node type. */
-export function connectionOf(type: ClassType): ClassType {
+/** The Relay connection type for a node type, as a decorator takes it. */
+export function connectionOf(type: ClassType): () => ClassType {
   const known = connections.get(type);
   if (known) return known;
 
@@ -113,6 +112,6 @@ export function connectionOf(type: ClassType): ClassType {
     totalCount!: number;
   }
 
-  connections.set(type, Connection);
-  return Connection;
+  connections.set(type, () => Connection);
+  return () => Connection;
 }

@@ -1,9 +1,16 @@
-import type { Place } from "../../database/queries/lists/keyset";
-import { badInput, quote } from "../../rules/input/refusal";
+import type { Place } from "../../database";
+import type { BulkOutcome } from "../../engine";
+import type { BulkResult } from "../../entities";
+import { badInput, quote } from "../../rules";
 
 export function encodeCursor(list: string, { id, name }: Place): string {
   return Buffer.from(`${list}:${id}:${name}`).toString("base64url");
 }
+
+export const bulkResult = (list: string, { count, last }: BulkOutcome): BulkResult => ({
+  count,
+  next: last === null ? null : encodeCursor(list, { id: last, name: "" }),
+});
 
 export function decodeCursor(list: string, field: string, cursor: string | null | undefined): Place | null {
   if (cursor == null) return null;

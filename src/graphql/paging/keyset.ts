@@ -1,6 +1,6 @@
-import { countLists, readPages, type List } from "../../database/queries/lists/keyset";
+import { countLists, readPages, type List } from "../../database";
 import type { Row } from "../../entities";
-import { idsOf } from "../../rules/values/lists";
+import { idsOf } from "../../rules";
 import type { Context } from "../context/context";
 import { Page, pageSize, type TwoWayPageArgs } from "./connection";
 import { decodeCursor, encodeCursor } from "./cursors";

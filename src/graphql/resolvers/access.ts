@@ -1,23 +1,14 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from "type-graphql";
-import { auditList } from "../../database/queries/lists/by-age";
-import { keyList } from "../../database/queries/lists/by-name";
-import { createApiKey, revokeApiKey } from "../../engine/commands/definitions/keys";
-import { isOnline } from "../../engine/commands/upkeep/gateways";
-import { ApiKey, App, AuditEntry, Gateway } from "../../entities";
-import { about, nullable } from "../../entities/fields";
-import { parseId } from "../../rules/input/ids";
-import { Role } from "../../rules/states/enums";
+import { Authorized, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from "type-graphql";
+import { auditList, keyList } from "../../database";
+import { createApiKey, isOnline, revokeApiKey } from "../../engine";
+import { about, ApiKey, ApiKeyInput, App, AuditEntry, AuditFilter, Gateway, NewApiKey, nullable } from "../../entities";
+import { Role } from "../../rules";
 import type { Context } from "../context/context";
-import { ApiKeyInput } from "../inputs/definitions";
-import { AuditFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
-import { connectionOf, PageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
-import { IdArg, InputArg } from "./args";
+import { connectionOf, keysetPage, type PageArgs } from "../paging";
+import { FilterArg, IdArg, InputArg, PageArg } from "./args";
+import { Relation } from "./loaded-fields";
 import { KEY_ACTIONS } from "./node";
-import { NewApiKey } from "./results";
-
-const [ApiKeyConnection, AuditEntryConnection] = [connectionOf(ApiKey), connectionOf(AuditEntry)];
 
 @Resolver()
 export class KeyResolver {
@@ -28,40 +19,36 @@ export class KeyResolver {
   }
 
   @Authorized(Role.ADMIN)
-  @Query(() => ApiKeyConnection, about("By name, revoked ones included."))
-  apiKeys(@Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
+  @Query(connectionOf(ApiKey), about("By name, revoked ones included."))
+  apiKeys(@PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, keyList());
   }
 
   @Authorized(Role.ADMIN)
   @Mutation(() => NewApiKey, about("Makes a key, and shows its secret once."))
-  createApiKey(@InputArg("input", () => ApiKeyInput) input: ApiKeyInput, @Ctx() { store, caller }: Context) {
+  createApiKey(@InputArg("input", ApiKeyInput) input: ApiKeyInput, @Ctx() { store, caller }: Context) {
     return createApiKey(store, caller, input);
   }
 
   @Authorized(Role.ADMIN)
   @Mutation(() => ApiKey, about("Stops a key on every gateway within 5 seconds, open sockets included."))
-  revokeApiKey(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return revokeApiKey(store, caller, parseId("key", id));
+  revokeApiKey(@IdArg("key") id: number, @Ctx() { store, caller }: Context) {
+    return revokeApiKey(store, caller, id);
   }
 }
 
 @Resolver(() => AuditEntry)
+@Relation("app", App, nullable())
 export class AuditResolver {
   @Authorized(Role.OPERATOR)
-  @Query(() => AuditEntryConnection, about("Newest first."))
+  @Query(connectionOf(AuditEntry), about("Newest first."))
   async auditLog(
-    @Arg("filter", () => AuditFilter, nullable()) filter: AuditFilter | null,
-    @Args(() => PageArgs) page: PageArgs,
+    @FilterArg(AuditFilter) filter: AuditFilter | null,
+    @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
     const hidden = context.caller.key.role === "ADMIN" ? null : KEY_ACTIONS;
     return keysetPage(context, page, auditList(await appsInScope(context, filter?.app), hidden, filter ?? {}));
-  }
-
-  @FieldResolver(() => App, nullable())
-  app(@Root() entry: AuditEntry, @Ctx() { loaders }: Context) {
-    return loaders.find(App, entry.appId);
   }
 }
 

@@ -1,37 +1,22 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Mutation, Query, Resolver, Root } from "type-graphql";
-import { alertList } from "../../database/queries/lists/by-age";
-import { createWebhook, deleteWebhook, updateWebhook } from "../../engine/commands/definitions/webhooks";
-import { Alert, App, Node, Webhook } from "../../entities";
-import { about, nullable } from "../../entities/fields";
-import { parseId, parseNodeId } from "../../rules/input/ids";
-import { Role } from "../../rules/states/enums";
+import { Authorized, Ctx, FieldResolver, ID, Mutation, Query, Resolver, Root } from "type-graphql";
+import { alertList } from "../../database";
+import { createWebhook, deleteWebhook, updateWebhook } from "../../engine";
+import { about, Alert, AlertFilter, App, NewWebhook, Node, nullable, Webhook, WebhookInput } from "../../entities";
+import { parseNodeId, Role } from "../../rules";
 import type { Context } from "../context/context";
-import { WebhookInput } from "../inputs/definitions";
-import { AlertFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
-import { connectionOf, PageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
-import { AppArg, IdArg, InputArg, NameArg } from "./args";
+import { connectionOf, keysetPage, type PageArgs } from "../paging";
+import { AppArg, FilterArg, IdArg, InputArg, NameArg, PageArg } from "./args";
+import { Relation } from "./loaded-fields";
 import { findNode } from "./node";
-import { NewWebhook } from "./results";
-
-const AlertConnection = connectionOf(Alert);
 
 @Resolver(() => Alert)
+@Relation("app", App)
 export class AlertResolver {
   @Authorized(Role.VIEWER)
-  @Query(() => AlertConnection, about("Newest first."))
-  async alerts(
-    @Arg("filter", () => AlertFilter, nullable()) filter: AlertFilter | null,
-    @Args(() => PageArgs) page: PageArgs,
-    @Ctx() context: Context,
-  ) {
+  @Query(connectionOf(Alert), about("Newest first."))
+  async alerts(@FilterArg(AlertFilter) filter: AlertFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, alertList(await appsInScope(context, filter?.app), filter ?? {}));
-  }
-
-  @FieldResolver(() => App)
-  app(@Root() alert: Alert, @Ctx() { loaders }: Context) {
-    return loaders.get(App, alert.appId);
   }
 
   @FieldResolver(
@@ -50,25 +35,25 @@ export class WebhookResolver {
   createWebhook(
     @AppArg() app: string,
     @NameArg() name: string,
-    @InputArg("input", () => WebhookInput) input: WebhookInput,
-    @Ctx() { store, engine, caller }: Context,
+    @InputArg("input", WebhookInput) input: WebhookInput,
+    @Ctx() { store, caller }: Context,
   ) {
-    return createWebhook(store, caller, engine.settings.webhookHosts, app, name, input);
+    return createWebhook(store, caller, app, name, input);
   }
 
   @Authorized(Role.OPERATOR)
   @Mutation(() => Webhook, about("Requests that wait go to the new URL."))
   updateWebhook(
-    @IdArg() id: string,
-    @InputArg("input", () => WebhookInput) input: WebhookInput,
-    @Ctx() { store, engine, caller }: Context,
+    @IdArg("webhook") id: number,
+    @InputArg("input", WebhookInput) input: WebhookInput,
+    @Ctx() { store, caller }: Context,
   ) {
-    return updateWebhook(store, caller, engine.settings.webhookHosts, parseId("webhook", id), input);
+    return updateWebhook(store, caller, id, input);
   }
 
   @Authorized(Role.OPERATOR)
   @Mutation(() => ID, about("Deletes a webhook, and the requests that wait for it."))
-  async deleteWebhook(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return (await deleteWebhook(store, caller, parseId("webhook", id))).nodeId;
+  async deleteWebhook(@IdArg("webhook") id: number, @Ctx() { store, caller }: Context) {
+    return (await deleteWebhook(store, caller, id)).nodeId;
   }
 }

@@ -1,37 +1,38 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { Arg, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
 import { IsNull, Not } from "typeorm";
-import { appList, jobList, scheduleList, topicList, workerList } from "../../database/queries/lists/by-name";
 import {
+  appList,
   categoriesOfApp,
   jobByName,
   jobCountOfApp,
+  jobList,
   messageCountOfApp,
   nameKey,
   scheduleByName,
+  scheduleList,
   topicByName,
+  topicList,
   webhooksOfApp,
-} from "../../database/queries/relations";
-import { visible } from "../../engine/access/lookup";
-import { rewindApp } from "../../engine/commands/clock/rewind";
-import { createApp, deleteApp, updateApp } from "../../engine/commands/definitions/apps";
-import { App, Job, Schedule, Topic, Webhook, Worker } from "../../entities";
-import { about, nullable, SafeInt } from "../../entities/fields";
-import { checkCount } from "../../rules/input/checks";
-import { parseId } from "../../rules/input/ids";
-import { Role } from "../../rules/states/enums";
-import { idsOf } from "../../rules/values/lists";
+  workerList,
+} from "../../database";
+import { createApp, deleteApp, rewindApp, updateApp, visible } from "../../engine";
+import {
+  about,
+  App,
+  AppInput,
+  Category,
+  Job,
+  nullable,
+  SafeInt,
+  Schedule,
+  Topic,
+  Webhook,
+  Worker,
+} from "../../entities";
+import { checkCount, idsOf, Role } from "../../rules";
 import type { Context } from "../context/context";
-import { AppInput } from "../inputs/definitions";
-import { connectionOf, PageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
-import { IdArg, InputArg, LookupArg, NameArg, RevisionArg } from "./args";
-import { Category } from "./results";
-
-const AppConnection = connectionOf(App);
-const JobConnection = connectionOf(Job);
-const ScheduleConnection = connectionOf(Schedule);
-const TopicConnection = connectionOf(Topic);
-const WorkerConnection = connectionOf(Worker);
+import { connectionOf, keysetPage, type PageArgs } from "../paging";
+import { IdArg, InputArg, LookupArg, NameArg, PageArg, RevisionArg } from "./args";
 
 @Resolver(() => App)
 export class AppResolver {
@@ -42,8 +43,8 @@ export class AppResolver {
   }
 
   @Authorized(Role.VIEWER)
-  @Query(() => AppConnection, about("The apps that the key covers, by name."))
-  apps(@Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
+  @Query(connectionOf(App), about("The apps that the key covers, by name."))
+  apps(@PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, appList(context.caller.key.appIds));
   }
 
@@ -51,7 +52,7 @@ export class AppResolver {
   @Mutation(() => App, about("Makes an app. A connecting worker can do so too."))
   createApp(
     @NameArg() name: string,
-    @InputArg("input", () => AppInput, nullable()) input: AppInput | null,
+    @InputArg("input", AppInput, nullable()) input: AppInput | null,
     @Ctx() { store, caller }: Context,
   ) {
     return createApp(store, caller, name, input ?? {});
@@ -60,18 +61,18 @@ export class AppResolver {
   @Authorized(Role.ADMIN)
   @Mutation(() => App, about("Edits, disables or enables an app."))
   updateApp(
-    @IdArg() id: string,
-    @InputArg("input", () => AppInput) input: AppInput,
+    @IdArg("app") id: number,
+    @InputArg("input", AppInput) input: AppInput,
     @RevisionArg() ifRevision: number | null,
     @Ctx() { store, caller }: Context,
   ) {
-    return updateApp(store, caller, parseId("app", id), input, ifRevision);
+    return updateApp(store, caller, id, input, ifRevision);
   }
 
   @Authorized(Role.ADMIN)
   @Mutation(() => ID, about("Deletes an app that has no jobs or schedules left, and takes its name off every key."))
-  async deleteApp(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return (await deleteApp(store, caller, parseId("app", id))).nodeId;
+  async deleteApp(@IdArg("app") id: number, @Ctx() { store, caller }: Context) {
+    return (await deleteApp(store, caller, id)).nodeId;
   }
 
   @Authorized(Role.OPERATOR)
@@ -79,8 +80,8 @@ export class AppResolver {
     () => App,
     about("Brings schedules and jobs that a wrong clock left ahead back to now. What fired early fires again."),
   )
-  rewindApp(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return rewindApp(store, caller, parseId("app", id));
+  rewindApp(@IdArg("app") id: number, @Ctx() { store, caller }: Context) {
+    return rewindApp(store, caller, id);
   }
 
   @FieldResolver(() => Int)
@@ -108,13 +109,13 @@ export class AppResolver {
     return loaders.find(Topic, (await loaders.load(topicByName, nameKey(app.id, name))) ?? null);
   }
 
-  @FieldResolver(() => JobConnection, about("By name."))
-  jobs(@Root() app: App, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
+  @FieldResolver(connectionOf(Job), about("By name."))
+  jobs(@Root() app: App, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, jobList([app.id]));
   }
 
-  @FieldResolver(() => ScheduleConnection, about("By name."))
-  schedules(@Root() app: App, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
+  @FieldResolver(connectionOf(Schedule), about("By name."))
+  schedules(@Root() app: App, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, scheduleList([app.id]));
   }
 
@@ -133,16 +134,16 @@ export class AppResolver {
     return loaders.findAll(Schedule, idsOf(next));
   }
 
-  @FieldResolver(() => TopicConnection, about("By name."))
-  topics(@Root() app: App, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
+  @FieldResolver(connectionOf(Topic), about("By name."))
+  topics(@Root() app: App, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, topicList(app.id));
   }
 
-  @FieldResolver(() => WorkerConnection, about("By instance name."))
+  @FieldResolver(connectionOf(Worker), about("By instance name."))
   workers(
     @Root() app: App,
     @Arg("online", () => Boolean, nullable()) online: boolean | null,
-    @Args(() => PageArgs) page: PageArgs,
+    @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
     return keysetPage(context, page, workerList(app.id, online));

@@ -1,8 +1,7 @@
 import type { AuthChecker } from "type-graphql";
-import { hasRole, type Caller } from "../../engine/access/caller";
-import type { Introduction } from "../../engine/commands/workers/connect";
-import { Refusal } from "../../rules/input/refusal";
-import type { Role } from "../../rules/states/enums";
+import { hasRole, type Caller } from "../../engine";
+import type { WorkerInput } from "../../entities";
+import { Refusal, type Role } from "../../rules";
 import type { Context } from "../context/context";
 
 export function roleRefusal(caller: Caller, least: Role, field: string): Refusal | null {
@@ -21,6 +20,6 @@ export const checkRole: AuthChecker<Context, Role> = async ({ context, info, arg
   const refusal = roleRefusal(context.caller, least, info.fieldName);
   if (!refusal) return true;
   if (info.fieldName === "connectWorker")
-    await context.engine.refusedConnects.record(context.origin, args.input as Introduction, refusal);
+    await context.engine.refusedConnects.record(context.origin, args.input as WorkerInput, refusal);
   throw refusal;
 };

@@ -1,49 +1,53 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
-import { backfillList } from "../../database/queries/lists/by-age";
-import { jobList } from "../../database/queries/lists/by-name";
-import { readWatermarks } from "../../database/queries/tasks";
-import { createJob, deleteJob, updateJob } from "../../engine/commands/definitions/jobs";
-import { backfillJob, cancelBackfill } from "../../engine/commands/jobs/backfills";
-import { moveJobCursor, resetJobStats, resumeJob } from "../../engine/commands/jobs/control";
-import { statsOf } from "../../engine/counts/tallies";
-import { readTimeline } from "../../engine/counts/timeline";
-import { App, Backfill, Job, Task, TaskCounts, Topic, WorkStats } from "../../entities";
-import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
-import { describeCron } from "../../rules/cron";
-import { parseId } from "../../rules/input/ids";
-import { Role, TaskState } from "../../rules/states/enums";
+import { Arg, Authorized, Ctx, FieldResolver, ID, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { backfillList, jobList, readWatermarks } from "../../database";
+import {
+  backfillJob,
+  cancelBackfill,
+  createJob,
+  deleteJob,
+  moveJobCursor,
+  readTimeline,
+  resetJobStats,
+  resumeJob,
+  statsOf,
+  updateJob,
+} from "../../engine";
+import {
+  about,
+  App,
+  Backfill,
+  DateTime,
+  Job,
+  JobFilter,
+  JobInput,
+  nullable,
+  SafeInt,
+  Task,
+  TaskCounts,
+  TimelineBucket,
+  Topic,
+  WorkStats,
+} from "../../entities";
+import { describeCron, Role, TaskState } from "../../rules";
 import type { Context } from "../context/context";
-import { JobInput } from "../inputs/definitions";
-import { JobFilter } from "../inputs/filters";
 import { appsInScope, jobsInScope } from "../lists/scope";
 import { tasksOfJob } from "../lists/tasks";
-import { connectionOf, PageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
-import { AppArg, IdArg, InputArg, LocaleArg, NameArg, RevisionArg } from "./args";
+import { connectionOf, keysetPage, type PageArgs } from "../paging";
+import { AppArg, FilterArg, IdArg, InputArg, LocaleArg, NameArg, PageArg, RevisionArg } from "./args";
+import { Relation, Tallied } from "./loaded-fields";
 import { findVisible } from "./node";
-import { TimelineBucket } from "./results";
-
-const [JobConnection, TaskConnection, BackfillConnection] = [
-  connectionOf(Job),
-  connectionOf(Task),
-  connectionOf(Backfill),
-];
 
 @Resolver()
 export class JobRootResolver {
   @Authorized(Role.VIEWER)
   @Query(() => Job, nullable())
-  job(@IdArg() id: string, @Ctx() context: Context) {
+  job(@IdArg("job") id: number, @Ctx() context: Context) {
     return findVisible(context, Job, id);
   }
 
   @Authorized(Role.VIEWER)
-  @Query(() => JobConnection, about("By name."))
-  async jobs(
-    @Arg("filter", () => JobFilter, nullable()) filter: JobFilter | null,
-    @Args(() => PageArgs) page: PageArgs,
-    @Ctx() context: Context,
-  ) {
+  @Query(connectionOf(Job), about("By name."))
+  async jobs(@FilterArg(JobFilter) filter: JobFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, jobList(await appsInScope(context, filter?.app), filter ?? {}));
   }
 
@@ -72,7 +76,7 @@ export class JobRootResolver {
   createJob(
     @AppArg() app: string,
     @NameArg() name: string,
-    @InputArg("input", () => JobInput, nullable()) input: JobInput | null,
+    @InputArg("input", JobInput, nullable()) input: JobInput | null,
     @Ctx() { store, caller }: Context,
   ) {
     return createJob(store, caller, app, name, input ?? {});
@@ -81,12 +85,12 @@ export class JobRootResolver {
   @Authorized(Role.OPERATOR)
   @Mutation(() => Job, about("Edits, disables or enables a job. An edit never fires for the past."))
   updateJob(
-    @IdArg() id: string,
-    @InputArg("input", () => JobInput) input: JobInput,
+    @IdArg("job") id: number,
+    @InputArg("input", JobInput) input: JobInput,
     @RevisionArg() ifRevision: number | null,
     @Ctx() { store, caller }: Context,
   ) {
-    return updateJob(store, caller, parseId("job", id), input, ifRevision);
+    return updateJob(store, caller, id, input, ifRevision);
   }
 
   @Authorized(Role.OPERATOR)
@@ -94,8 +98,8 @@ export class JobRootResolver {
     () => ID,
     about("Cancels its open work and frees its name. Its history stays. Refused while a schedule refers to it."),
   )
-  async deleteJob(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return (await deleteJob(store, caller, parseId("job", id))).nodeId;
+  async deleteJob(@IdArg("job") id: number, @Ctx() { store, caller }: Context) {
+    return (await deleteJob(store, caller, id)).nodeId;
   }
 
   @Authorized(Role.OPERATOR)
@@ -104,18 +108,18 @@ export class JobRootResolver {
     about("Cuts a past range again, behind live windows. It moves neither the cursor nor the watermark."),
   )
   backfillJob(
-    @IdArg() id: string,
+    @IdArg("job") id: number,
     @Arg("from", () => DateTime, about("Inclusive.")) from: number,
     @Arg("to", () => DateTime, about("Exclusive.")) to: number,
     @Ctx() { store, caller }: Context,
   ) {
-    return backfillJob(store, caller, parseId("job", id), from, to);
+    return backfillJob(store, caller, id, from, to);
   }
 
   @Authorized(Role.OPERATOR)
   @Mutation(() => Backfill, about("Stops a backfill, and cancels its open tasks."))
-  cancelBackfill(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return cancelBackfill(store, caller, parseId("backfill", id));
+  cancelBackfill(@IdArg("backfill") id: number, @Ctx() { store, caller }: Context) {
+    return cancelBackfill(store, caller, id);
   }
 
   @Authorized(Role.OPERATOR)
@@ -126,34 +130,51 @@ export class JobRootResolver {
     ),
   )
   moveJobCursor(
-    @IdArg() id: string,
+    @IdArg("job") id: number,
     @Arg("to", () => DateTime, about("Where the next window starts. A TIME job goes to its first slot from then on."))
     to: number,
     @Ctx() { store, caller }: Context,
   ) {
-    return moveJobCursor(store, caller, parseId("job", id), to);
+    return moveJobCursor(store, caller, id, to);
   }
 
   @Authorized(Role.OPERATOR)
   @Mutation(() => Job, about("Clears a trip, and the count of errors in a row."))
-  resumeJob(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return resumeJob(store, caller, parseId("job", id));
+  resumeJob(@IdArg("job") id: number, @Ctx() { store, caller }: Context) {
+    return resumeJob(store, caller, id);
   }
 
   @Authorized(Role.OPERATOR)
   @Mutation(() => Job, about("Sets Job.stats to zero."))
-  resetJobStats(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return resetJobStats(store, caller, parseId("job", id));
+  resetJobStats(@IdArg("job") id: number, @Ctx() { store, caller }: Context) {
+    return resetJobStats(store, caller, id);
   }
 }
 
 @Resolver(() => Job)
+@Relation("app", App)
+@Relation("topic", Topic, nullable("The topic that a MESSAGE job consumes."))
+@Tallied(
+  "messageCount",
+  SafeInt,
+  (tally) => tally.messages,
+  about("The messages that wait for it, delayed ones included."),
+)
+@Tallied("stats", WorkStats, statsOf, about("Since it was created, or since resetJobStats."))
+@Tallied("taskCounts", TaskCounts, (tally) => tally)
+@Tallied(
+  "lastState",
+  TaskState,
+  (tally) => tally.lastState,
+  nullable("The state in which its latest claim or ended attempt left the task."),
+)
+@Tallied(
+  "lastActiveAt",
+  DateTime,
+  (tally) => tally.lastActiveAt,
+  nullable("When one of its attempts last began or ended."),
+)
 export class JobResolver {
-  @FieldResolver(() => App)
-  app(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return loaders.get(App, job.appId);
-  }
-
   @FieldResolver(() => String, nullable("Its cron, in words."))
   cronDescription(@Root() job: Job, @LocaleArg() locale: string | null) {
     return job.cron === null ? null : describeCron({ ...job, cron: job.cron }, locale);
@@ -164,61 +185,23 @@ export class JobResolver {
     return job.mode === "DATA" ? loaders.load(readWatermarks, job.id) : null;
   }
 
-  @FieldResolver(() => Topic, nullable("The topic that a MESSAGE job consumes."))
-  topic(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return loaders.find(Topic, job.topicId);
-  }
-
-  @FieldResolver(() => SafeInt, about("The messages that wait for it, delayed ones included."))
-  async messageCount(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return (await loaders.tally("JOB", job.id)).messages;
-  }
-
-  @FieldResolver(() => WorkStats, about("Since it was created, or since resetJobStats."))
-  async stats(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return statsOf(await loaders.tally("JOB", job.id));
-  }
-
-  @FieldResolver(() => TaskCounts)
-  taskCounts(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return loaders.tally("JOB", job.id);
-  }
-
-  @FieldResolver(() => TaskState, nullable("The state in which its latest claim or ended attempt left the task."))
-  async lastState(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return (await loaders.tally("JOB", job.id)).lastState;
-  }
-
-  @FieldResolver(() => DateTime, nullable("When one of its attempts last began or ended."))
-  async lastActiveAt(@Root() job: Job, @Ctx() { loaders }: Context) {
-    return (await loaders.tally("JOB", job.id)).lastActiveAt;
-  }
-
-  @FieldResolver(() => TaskConnection, about("Newest first."))
+  @FieldResolver(connectionOf(Task), about("Newest first."))
   tasks(
     @Root() job: Job,
     @Arg("states", () => [TaskState], nullable()) states: TaskState[] | null,
-    @Args(() => PageArgs) page: PageArgs,
+    @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
     return tasksOfJob(context, page, job.id, states);
   }
 
-  @FieldResolver(() => BackfillConnection, about("Newest first."))
-  backfills(@Root() job: Job, @Args(() => PageArgs) page: PageArgs, @Ctx() context: Context) {
+  @FieldResolver(connectionOf(Backfill), about("Newest first."))
+  backfills(@Root() job: Job, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, backfillList(job.id));
   }
 }
 
 @Resolver(() => Backfill)
-export class BackfillResolver {
-  @FieldResolver(() => Job)
-  job(@Root() backfill: Backfill, @Ctx() { loaders }: Context) {
-    return loaders.get(Job, backfill.jobId);
-  }
-
-  @FieldResolver(() => TaskCounts, about("Of the windows cut so far."))
-  taskCounts(@Root() backfill: Backfill, @Ctx() { loaders }: Context) {
-    return loaders.tally("BACKFILL", backfill.id);
-  }
-}
+@Relation("job", Job)
+@Tallied("taskCounts", TaskCounts, (tally) => tally, about("Of the windows cut so far."))
+export class BackfillResolver {}

@@ -1,46 +1,10 @@
-import { Authorized, Ctx, Query, Resolver } from "type-graphql";
-import type { EntityClass } from "../../database/table";
-import { visible } from "../../engine/access/lookup";
-import {
-  Alert,
-  ApiKey,
-  App,
-  Attempt,
-  AuditEntry,
-  Backfill,
-  Job,
-  Message,
-  Node,
-  Run,
-  Schedule,
-  Task,
-  Topic,
-  Webhook,
-  Worker,
-} from "../../entities";
-import { nullable } from "../../entities/fields";
-import { Role } from "../../rules/states/enums";
-import { parseId, parseNodeId, type NodeKind, type NodeRef } from "../../rules/input/ids";
-import { roleRefusal } from "./auth";
+import { Arg, Authorized, Ctx, ID, Query, Resolver } from "type-graphql";
+import type { EntityClass } from "../../database";
+import { visible } from "../../engine";
+import { ApiKey, AuditEntry, ENTITY_OF, Node, nullable } from "../../entities";
+import { parseNodeId, Role, type NodeKind, type NodeRef } from "../../rules";
 import type { Context } from "../context/context";
-import { IdArg } from "./args";
-
-const ENTITY_OF: Record<NodeKind, EntityClass<Node>> = {
-  app: App,
-  key: ApiKey,
-  audit: AuditEntry,
-  worker: Worker,
-  job: Job,
-  backfill: Backfill,
-  task: Task,
-  attempt: Attempt,
-  topic: Topic,
-  message: Message,
-  schedule: Schedule,
-  run: Run,
-  alert: Alert,
-  webhook: Webhook,
-};
+import { roleRefusal } from "./auth";
 
 const LEAST_ROLE: Partial<Record<NodeKind, Role>> = { key: "ADMIN", audit: "OPERATOR", webhook: "OPERATOR" };
 
@@ -62,16 +26,16 @@ export async function findNode({ caller, loaders }: Context, { kind, id }: NodeR
 export async function findVisible<T extends Node>(
   { caller, loaders }: Context,
   entity: EntityClass<T>,
-  id: string,
+  id: number,
 ): Promise<T | null> {
-  return visible(caller, await loaders.find(entity, parseId(new entity().nodeKind, id)));
+  return visible(caller, await loaders.find(entity, id));
 }
 
 @Resolver()
 export class NodeResolver {
   @Authorized(Role.VIEWER)
   @Query(() => Node, nullable("Any node, by its id."))
-  node(@IdArg() id: string, @Ctx() context: Context): Promise<Node | null> {
+  node(@Arg("id", () => ID) id: string, @Ctx() context: Context): Promise<Node | null> {
     const ref = parseNodeId(id);
     const ownKey = ref.kind === "key" && ref.id === context.caller.key.id;
     const refusal = ownKey ? null : roleRefusal(context.caller, LEAST_ROLE[ref.kind] ?? "VIEWER", `node(${id})`);

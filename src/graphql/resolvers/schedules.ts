@@ -6,85 +6,64 @@ import {
   Ctx,
   Field,
   FieldResolver,
-  Float,
   ID,
   Int,
   Mutation,
-  ObjectType,
   Query,
   Resolver,
   Root,
 } from "type-graphql";
-import { scheduleList } from "../../database/queries/lists/by-name";
-import { runList } from "../../database/queries/lists/runs";
-import { runningOfSchedule, webhooksOfApp } from "../../database/queries/relations";
-import { takeTurn, turnIsOver } from "../../database/turn";
-import { createSchedule, deleteSchedule, updateSchedule } from "../../engine/commands/definitions/schedules";
-import { upcomingSlots } from "../../engine/schedules/cursor";
-import { App, Job, Run, Schedule, Webhook } from "../../entities";
-import { about, DateTime, JsonValue, nullable } from "../../entities/fields";
-import { checkNewCron, describeCron, parseCron } from "../../rules/cron";
-import { checkCount } from "../../rules/input/checks";
-import { parseId } from "../../rules/input/ids";
-import { tidyCategory } from "../../rules/settings/schedule";
-import { CronDialect, Role, RunState } from "../../rules/states/enums";
-import type { StepDefinition } from "../../rules/steps/routing";
-import { checkTimezone } from "../../rules/time/zone";
-import type { Json } from "../../rules/values/json";
+import { runList, runningOfSchedule, scheduleList, takeTurn, turnIsOver, webhooksOfApp } from "../../database";
+import { createSchedule, deleteSchedule, upcomingSlots, updateSchedule } from "../../engine";
+import {
+  about,
+  App,
+  CronPreview,
+  DateTime,
+  Job,
+  nullable,
+  Optional,
+  Run,
+  Schedule,
+  ScheduleFilter,
+  ScheduleInput,
+  Step,
+  Webhook,
+} from "../../entities";
+import {
+  checkCount,
+  checkNewCron,
+  checkTimezone,
+  CronDialect,
+  describeCron,
+  parseCron,
+  Role,
+  RunState,
+  tidyCategory,
+} from "../../rules";
 import type { Context } from "../context/context";
-import { ScheduleInput } from "../inputs/definitions";
-import { ScheduleFilter } from "../inputs/filters";
 import { appsInScope } from "../lists/scope";
-import { connectionOf, PageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
-import { AppArg, IdArg, InputArg, LocaleArg, NameArg, RevisionArg } from "./args";
+import { connectionOf, keysetPage, type PageArgs } from "../paging";
+import { AppArg, FilterArg, IdArg, InputArg, LocaleArg, NameArg, PageArg, RevisionArg } from "./args";
 import { wholePlan } from "./large-fields";
+import { Relation } from "./loaded-fields";
 import { findVisible } from "./node";
-import { CronPreview } from "./results";
 
-const [ScheduleConnection, RunConnection] = [connectionOf(Schedule), connectionOf(Run)];
 const DEFAULT_TIMES = 5;
 const COUNT = nullable("How many times: 5 unless given, 1,000 at most.");
-
-@ObjectType({ simpleResolvers: true, description: "A step as it was defined. A null field takes its default." })
-export class Step {
-  @Field(() => String)
-  name!: string;
-
-  @Field(() => JsonValue, nullable("Laid over the run's params."))
-  params!: Json;
-
-  @Field(() => String, nullable("SERIAL: where a success leads."))
-  next!: string | null;
-
-  @Field(() => String, nullable("SERIAL: where a failure leads, once its retries are used up."))
-  onError!: string | null;
-
-  @Field(() => [String], about("CONCURRENT: the steps that must succeed first."))
-  needs!: string[];
-
-  @Field(() => Int, nullable())
-  priority!: number | null;
-
-  @Field(() => Int, nullable())
-  maxRetries!: number | null;
-
-  @Field(() => Float, nullable())
-  retryDelaySeconds!: number | null;
-}
 
 @ArgsType()
 class PreviewArgs {
   @Field(() => String)
   cron!: string;
 
-  @Field(() => CronDialect, nullable())
+  @Optional(CronDialect)
   cronDialect?: CronDialect | null;
 
-  @Field(() => String, nullable("Default: UTC."))
+  @Optional(String, "Default: UTC.")
   timezone?: string | null;
 
-  @Field(() => DateTime, nullable("Exclusive. Default: now."))
+  @Optional(DateTime, "Exclusive. Default: now.")
   from?: number | null;
 
   @Field(() => Int, COUNT)
@@ -95,15 +74,15 @@ class PreviewArgs {
 export class ScheduleRootResolver {
   @Authorized(Role.VIEWER)
   @Query(() => Schedule, nullable())
-  schedule(@IdArg() id: string, @Ctx() context: Context) {
+  schedule(@IdArg("schedule") id: number, @Ctx() context: Context) {
     return findVisible(context, Schedule, id);
   }
 
   @Authorized(Role.VIEWER)
-  @Query(() => ScheduleConnection, about("By name."))
+  @Query(connectionOf(Schedule), about("By name."))
   async schedules(
-    @Arg("filter", () => ScheduleFilter, nullable()) filter: ScheduleFilter | null,
-    @Args(() => PageArgs) page: PageArgs,
+    @FilterArg(ScheduleFilter) filter: ScheduleFilter | null,
+    @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
     const category = tidyCategory(filter?.category ?? "");
@@ -138,7 +117,7 @@ export class ScheduleRootResolver {
   createSchedule(
     @AppArg() app: string,
     @NameArg() name: string,
-    @InputArg("input", () => ScheduleInput) input: ScheduleInput,
+    @InputArg("input", ScheduleInput) input: ScheduleInput,
     @Ctx() { store, caller }: Context,
   ) {
     return createSchedule(store, caller, app, name, input);
@@ -150,12 +129,12 @@ export class ScheduleRootResolver {
     about("Edits, disables or enables a schedule. It never fires for the past, or alters a run in flight."),
   )
   updateSchedule(
-    @IdArg() id: string,
-    @InputArg("input", () => ScheduleInput) input: ScheduleInput,
+    @IdArg("schedule") id: number,
+    @InputArg("input", ScheduleInput) input: ScheduleInput,
     @RevisionArg() ifRevision: number | null,
     @Ctx() { store, caller }: Context,
   ) {
-    return updateSchedule(store, caller, parseId("schedule", id), input, ifRevision);
+    return updateSchedule(store, caller, id, input, ifRevision);
   }
 
   @Authorized(Role.OPERATOR)
@@ -163,18 +142,15 @@ export class ScheduleRootResolver {
     () => ID,
     about("Cancels its open runs and frees its name. Its history stays. Refused while a group refers to it."),
   )
-  async deleteSchedule(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return (await deleteSchedule(store, caller, parseId("schedule", id))).nodeId;
+  async deleteSchedule(@IdArg("schedule") id: number, @Ctx() { store, caller }: Context) {
+    return (await deleteSchedule(store, caller, id)).nodeId;
   }
 }
 
 @Resolver(() => Schedule)
+@Relation("app", App)
+@Relation("lastRun", Run, nullable("Its newest run, in any state."))
 export class ScheduleResolver {
-  @FieldResolver(() => App)
-  app(@Root() schedule: Schedule, @Ctx() { loaders }: Context) {
-    return loaders.get(App, schedule.appId);
-  }
-
   @FieldResolver(() => String, nullable("Its cron, in words."))
   cronDescription(@Root() schedule: Schedule, @LocaleArg() locale: string | null) {
     return schedule.cron === null ? null : describeCron({ ...schedule, cron: schedule.cron }, locale);
@@ -207,16 +183,11 @@ export class ScheduleResolver {
     return Boolean(await loaders.load(runningOfSchedule, schedule.id));
   }
 
-  @FieldResolver(() => Run, nullable("Its newest run, in any state."))
-  lastRun(@Root() schedule: Schedule, @Ctx() { loaders }: Context) {
-    return loaders.find(Run, schedule.lastRunId);
-  }
-
-  @FieldResolver(() => RunConnection, about("Newest first."))
+  @FieldResolver(connectionOf(Run), about("Newest first."))
   runs(
     @Root() schedule: Schedule,
     @Arg("states", () => [RunState], nullable()) states: RunState[] | null,
-    @Args(() => PageArgs) page: PageArgs,
+    @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
     return keysetPage(context, page, runList("schedule", [schedule.id], { states }));
@@ -224,14 +195,6 @@ export class ScheduleResolver {
 }
 
 @Resolver(() => Step)
-export class StepResolver {
-  @FieldResolver(() => Job, nullable("The job that it runs, unless it runs a schedule."))
-  job(@Root() step: StepDefinition, @Ctx() { loaders }: Context) {
-    return loaders.find(Job, step.jobId);
-  }
-
-  @FieldResolver(() => Schedule, nullable("The child schedule that it runs, unless it runs a job."))
-  schedule(@Root() step: StepDefinition, @Ctx() { loaders }: Context) {
-    return loaders.find(Schedule, step.scheduleId);
-  }
-}
+@Relation("job", Job, nullable("The job that it runs, unless it runs a schedule."))
+@Relation("schedule", Schedule, nullable("The child schedule that it runs, unless it runs a job."))
+export class StepResolver {}

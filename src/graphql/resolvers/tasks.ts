@@ -1,77 +1,50 @@
+import { Arg, Args, Authorized, Ctx, FieldResolver, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { attemptsOfTask, logList, messagesOfTask } from "../../database";
+import { cancelTasks, checkEnqueue, readInputs, retryTasks } from "../../engine";
 import {
-  Arg,
-  Args,
-  ArgsType,
-  Authorized,
-  Ctx,
-  Field,
-  FieldResolver,
-  ID,
-  Int,
-  Mutation,
-  Query,
-  Resolver,
-  Root,
-} from "type-graphql";
-import { logList } from "../../database/queries/lists/by-age";
-import { attemptsOfTask, messagesOfTask } from "../../database/queries/relations";
-import { cancelTasks, retryTasks } from "../../engine/commands/tasks/bulk";
-import { checkEnqueue } from "../../engine/commands/tasks/enqueue";
-import { readInputs } from "../../engine/runs/history";
-import { App, Attempt, Job, LogLine, Message, Run, Task, Worker } from "../../entities";
-import { about, JsonValue, nullable } from "../../entities/fields";
-import { Role } from "../../rules/states/enums";
+  about,
+  App,
+  Attempt,
+  AttemptFilter,
+  BulkResult,
+  Job,
+  JsonValue,
+  LogLine,
+  Message,
+  nullable,
+  Run,
+  Task,
+  TaskFilter,
+  TaskInput,
+  Worker,
+} from "../../entities";
+import { Role } from "../../rules";
 import type { Context } from "../context/context";
-import { AttemptFilter, BulkTaskFilter, TaskFilter } from "../inputs/filters";
-import { TaskInput } from "../inputs/work";
-import { BULK_LIST, filteredAttempts, filteredTasks, selectionOf, type BulkArgs } from "../lists/tasks";
-import { connectionOf, PageArgs, TwoWayPageArgs } from "../paging/connection";
-import { keysetPage } from "../paging/keyset";
-import { AppArg, IdArg, InputArg } from "./args";
+import { BULK_LIST, BulkTaskArgs, filteredAttempts, filteredTasks, selectionOf } from "../lists/tasks";
+import { bulkResult, connectionOf, keysetPage, TwoWayPageArgs, type PageArgs } from "../paging";
+import { AppArg, FilterArg, IdArg, InputArg, PageArg } from "./args";
+import { Relation } from "./loaded-fields";
 import { findVisible } from "./node";
-import { bulkResult, BulkResult } from "./results";
-
-const [TaskConnection, AttemptConnection, LogLineConnection] = [
-  connectionOf(Task),
-  connectionOf(Attempt),
-  connectionOf(LogLine),
-];
-
-@ArgsType()
-class BulkTaskArgs implements BulkArgs {
-  @Field(() => [ID], nullable("Give these or a filter. An id that is unknown, or in another state, is not counted."))
-  ids?: string[] | null;
-
-  @Field(() => BulkTaskFilter, nullable())
-  filter?: BulkTaskFilter | null;
-
-  @Field(() => String, nullable("The next of the call before."))
-  after?: string | null;
-}
 
 @Resolver()
 export class TaskRootResolver {
   @Authorized(Role.VIEWER)
   @Query(() => Task, nullable())
-  task(@IdArg() id: string, @Ctx() context: Context) {
+  task(@IdArg("task") id: number, @Ctx() context: Context) {
     return findVisible(context, Task, id);
   }
 
   @Authorized(Role.VIEWER)
-  @Query(() => TaskConnection, about("Newest first."))
-  tasks(
-    @Arg("filter", () => TaskFilter, nullable()) filter: TaskFilter | null,
-    @Args(() => PageArgs) page: PageArgs,
-    @Ctx() context: Context,
-  ) {
+  @Query(connectionOf(Task), about("Newest first."))
+  tasks(@FilterArg(TaskFilter) filter: TaskFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return filteredTasks(context, page, filter ?? {});
   }
 
   @Authorized(Role.VIEWER)
-  @Query(() => AttemptConnection, about("Newest first. Filtered by outcome, this is the error log."))
+  @Query(connectionOf(Attempt), about("Newest first. Filtered by outcome, this is the error log."))
   async attempts(
-    @Arg("filter", () => AttemptFilter, nullable()) filter: AttemptFilter | null,
-    @Args(() => PageArgs) page: PageArgs,
+    @FilterArg(AttemptFilter) filter: AttemptFilter | null,
+    @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
     return keysetPage(context, page, await filteredAttempts(context, filter ?? {}));
@@ -82,7 +55,7 @@ export class TaskRootResolver {
   async enqueueTasks(
     @AppArg() app: string,
     @Arg("job", () => String, about("The job's name.")) job: string,
-    @InputArg("tasks", () => [TaskInput], about("1,000 at most.")) tasks: TaskInput[],
+    @InputArg("tasks", [TaskInput], about("1,000 at most.")) tasks: TaskInput[],
     @Ctx() { engine, caller }: Context,
   ) {
     return engine.enqueues.submit(await checkEnqueue({ caller, app, job, tasks }), tasks.length);
@@ -106,22 +79,8 @@ export class TaskRootResolver {
 
 /** `schema.ts` calls the fields of a claim directly, so no middleware or `@Authorized` applies to those. */
 @Resolver(() => Task)
+@Relation("app", App)
 export class TaskResolver {
-  @FieldResolver()
-  payload(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.large(task, "payload");
-  }
-
-  @FieldResolver()
-  output(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.large(task, "output");
-  }
-
-  @FieldResolver(() => App)
-  app(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.get(App, task.appId);
-  }
-
   @FieldResolver(() => Job)
   job(@Root() task: Task, @Ctx() { loaders }: Context) {
     return loaders.ready(Job, task.jobId) ?? loaders.get(Job, task.jobId);
@@ -162,21 +121,13 @@ export class TaskResolver {
     return loaders.find(Attempt, (await loaders.load(attemptsOfTask, task.id))?.at(-1) ?? null);
   }
 
-  @FieldResolver(() => LogLineConnection, about("Of all its attempts, oldest first."))
+  @FieldResolver(connectionOf(LogLine), about("Of all its attempts, oldest first."))
   logs(@Root() task: Task, @Args(() => TwoWayPageArgs) page: TwoWayPageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, logList("task", [task.id]));
   }
 }
 
 @Resolver(() => Attempt)
-export class AttemptResolver {
-  @FieldResolver(() => Task)
-  task(@Root() attempt: Attempt, @Ctx() { loaders }: Context) {
-    return loaders.get(Task, attempt.taskId);
-  }
-
-  @FieldResolver(() => Worker, nullable("Null once the worker is pruned. instance, host, pid and ip stay."))
-  worker(@Root() attempt: Attempt, @Ctx() { loaders }: Context) {
-    return loaders.find(Worker, attempt.workerId);
-  }
-}
+@Relation("task", Task)
+@Relation("worker", Worker, nullable("Null once the worker is pruned. instance, host, pid and ip stay."))
+export class AttemptResolver {}

@@ -1,15 +1,11 @@
-import { Arg, Ctx, Field, FieldResolver, Int, ObjectType, Resolver, Root } from "type-graphql";
-import { readRecentWindows } from "../../engine/jobs/recent-windows";
-import { Job, Task } from "../../entities";
-import { about, DateTime, nullable } from "../../entities/fields";
-import { checkCount } from "../../rules/input/checks";
-import type { RecentWindow } from "../../rules/timetables/window-history";
+import { Arg, Ctx, Field, FieldResolver, Int, Resolver, Root } from "type-graphql";
+import { readRecentWindows } from "../../engine";
+import { about, DateTime, Job, nullable, OutputType, Task } from "../../entities";
+import { checkCount, type RecentWindow } from "../../rules";
 import type { Context } from "../context/context";
+import { Relation } from "./loaded-fields";
 
-@ObjectType({
-  simpleResolvers: true,
-  description: "A window that a DATA job has cut, or a stretch of its time that has no task.",
-})
+@OutputType("A window that a DATA job has cut, or a stretch of its time that has no task.")
 class DataWindow implements RecentWindow {
   @Field(() => DateTime, about("Inclusive."))
   start!: number;
@@ -43,12 +39,9 @@ export class JobWindowsResolver {
 }
 
 @Resolver(() => DataWindow)
-export class DataWindowResolver {
-  @FieldResolver(
-    () => Task,
-    nullable("Its own task, or a newer backfill's that overlaps it, unless its own holds back the watermark."),
-  )
-  task(@Root() window: DataWindow, @Ctx() { loaders }: Context) {
-    return loaders.find(Task, window.taskId);
-  }
-}
+@Relation(
+  "task",
+  Task,
+  nullable("Its own task, or a newer backfill's that overlaps it, unless its own holds back the watermark."),
+)
+export class DataWindowResolver {}

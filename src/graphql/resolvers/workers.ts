@@ -13,45 +13,59 @@ import {
   Resolver,
   Root,
 } from "type-graphql";
-import { heartbeat } from "../../engine/commands/tasks/heartbeat";
-import { appendLogs } from "../../engine/commands/tasks/logs";
-import { connectWorker } from "../../engine/commands/workers/connect";
-import { disconnectWorker, setWorkerEnabled } from "../../engine/commands/workers/control";
-import { statsOf } from "../../engine/counts/tallies";
-import { App, Job, Worker, WorkStats } from "../../entities";
-import { about, nullable } from "../../entities/fields";
-import { between, checkCount, checkItems, checkKey, optional } from "../../rules/input/checks";
-import { parseId } from "../../rules/input/ids";
-import { badInput, Refusal } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { Role } from "../../rules/states/enums";
-import { toMilliseconds } from "../../rules/time/durations";
+import { appendLogs, connectWorker, disconnectWorker, heartbeat, setWorkerEnabled, statsOf } from "../../engine";
+import {
+  about,
+  App,
+  AppendResult,
+  Claim,
+  Heartbeat,
+  Job,
+  LeaseProgress,
+  LogInput,
+  nullable,
+  Optional,
+  ReportResult,
+  TaskReport,
+  Worker,
+  WorkerInput,
+  WorkStats,
+} from "../../entities";
+import {
+  badInput,
+  between,
+  checkCount,
+  checkItems,
+  checkKey,
+  LIMITS,
+  optional,
+  parseId,
+  Refusal,
+  Role,
+  toMilliseconds,
+} from "../../rules";
 import type { Context } from "../context/context";
-import { LeaseProgress, LogInput, TaskReport, WorkerInput } from "../inputs/work";
 import { IdArg, InputArg } from "./args";
-import { AppendResult, Claim, Heartbeat, ReportResult } from "./results";
+import { Relation, Tallied } from "./loaded-fields";
 
 @ArgsType()
 class ClaimArgs {
   @Field(() => ID)
   workerId!: string;
 
-  @Field(() => [String], nullable("Claim from the jobs of these names. Give this, handlers or both."))
+  @Optional([String], "Claim from the jobs of these names. Give this, handlers or both.")
   jobs?: string[] | null;
 
-  @Field(() => [String], nullable("Claim from the jobs with these handlers. Give this, jobs or both."))
+  @Optional([String], "Claim from the jobs with these handlers. Give this, jobs or both.")
   handlers?: string[] | null;
 
-  @Field(() => Int, nullable("The most leases to return: 1 unless given, 1,000 at most."))
+  @Optional(Int, "The most leases to return: 1 unless given, 1,000 at most.")
   limit?: number | null;
 
-  @Field(() => Float, nullable("How long to wait if there is no work: 0 unless given, 50 at most."))
+  @Optional(Float, "How long to wait if there is no work: 0 unless given, 50 at most.")
   waitSeconds?: number | null;
 
-  @Field(
-    () => String,
-    nullable("A claim repeated with its key returns the same live leases, so a lost reply costs no attempt."),
-  )
+  @Optional(String, "A claim repeated with its key returns the same live leases, so a lost reply costs no attempt.")
   claimKey?: string | null;
 }
 
@@ -71,13 +85,14 @@ function checkClaim(args: ClaimArgs) {
 }
 
 @Resolver(() => Worker)
+@Relation("app", App)
+@Tallied("runningTasks", Int, (tally) => tally.running, about("The leases that it holds."))
+@Tallied("stats", WorkStats, statsOf)
+@Tallied("lastKey", String, (tally) => tally.lastKey, nullable("The latest lastKey that it reported."))
 export class WorkerResolver {
   @Authorized(Role.WORKER)
   @Mutation(() => Worker, about("Registers a worker process, and creates its app and jobs where they are missing."))
-  async connectWorker(
-    @InputArg("input", () => WorkerInput) input: WorkerInput,
-    @Ctx() { store, engine, caller }: Context,
-  ) {
+  async connectWorker(@InputArg("input", WorkerInput) input: WorkerInput, @Ctx() { store, engine, caller }: Context) {
     try {
       return await connectWorker(store, caller, input);
     } catch (error) {
@@ -109,59 +124,39 @@ export class WorkerResolver {
     about("Keeps the worker online, and extends the leases listed by their jobs' leaseSeconds."),
   )
   heartbeat(
-    @Arg("workerId", () => ID) workerId: string,
-    @InputArg("leases", () => [LeaseProgress], nullable()) leases: LeaseProgress[] | null,
+    @IdArg("worker", "workerId") workerId: number,
+    @InputArg("leases", [LeaseProgress], nullable()) leases: LeaseProgress[] | null,
     @Ctx() { store, caller }: Context,
   ) {
-    return heartbeat(store, caller, parseId("worker", workerId, "workerId"), leases ?? []);
+    return heartbeat(store, caller, workerId, leases ?? []);
   }
 
   @Authorized(Role.WORKER)
   @Mutation(() => AppendResult, about("Adds lines to attempts' logs, also just after they have ended."))
-  appendLogs(@InputArg("entries", () => [LogInput]) entries: LogInput[], @Ctx() { store, caller }: Context) {
+  appendLogs(@InputArg("entries", [LogInput]) entries: LogInput[], @Ctx() { store, caller }: Context) {
     return appendLogs(store, caller, entries);
   }
 
   @Authorized(Role.WORKER)
   @Mutation(() => [ReportResult], about("Ends attempts. The results are in the order given. It is safe to repeat."))
-  reportTasks(@InputArg("reports", () => [TaskReport]) reports: TaskReport[], @Ctx() { engine, caller }: Context) {
+  reportTasks(@InputArg("reports", [TaskReport]) reports: TaskReport[], @Ctx() { engine, caller }: Context) {
     return engine.reports.submit({ caller, reports: checkItems("reports", reports) }, reports.length);
   }
 
   @Authorized(Role.WORKER)
   @Mutation(() => Worker, about("Takes the worker offline, and releases the leases that it still holds."))
-  disconnectWorker(@IdArg() id: string, @Ctx() { store, caller }: Context) {
-    return disconnectWorker(store, caller, parseId("worker", id));
+  disconnectWorker(@IdArg("worker") id: number, @Ctx() { store, caller }: Context) {
+    return disconnectWorker(store, caller, id);
   }
 
   @Authorized(Role.OPERATOR)
   @Mutation(() => Worker, about("A disabled worker is handed nothing, even after it reconnects."))
   setWorkerEnabled(
-    @IdArg() id: string,
+    @IdArg("worker") id: number,
     @Arg("enabled", () => Boolean) enabled: boolean,
     @Ctx() { store, caller }: Context,
   ) {
-    return setWorkerEnabled(store, caller, parseId("worker", id), enabled);
-  }
-
-  @FieldResolver(() => App)
-  app(@Root() worker: Worker, @Ctx() { loaders }: Context) {
-    return loaders.get(App, worker.appId);
-  }
-
-  @FieldResolver(() => Int, about("The leases that it holds."))
-  async runningTasks(@Root() worker: Worker, @Ctx() { loaders }: Context) {
-    return (await loaders.tally("WORKER", worker.id)).running;
-  }
-
-  @FieldResolver(() => WorkStats)
-  async stats(@Root() worker: Worker, @Ctx() { loaders }: Context) {
-    return statsOf(await loaders.tally("WORKER", worker.id));
-  }
-
-  @FieldResolver(() => String, nullable("The latest lastKey that it reported."))
-  async lastKey(@Root() worker: Worker, @Ctx() { loaders }: Context) {
-    return (await loaders.tally("WORKER", worker.id)).lastKey;
+    return setWorkerEnabled(store, caller, id, enabled);
   }
 
   @FieldResolver(() => String, nullable("Of the latest traced task that it claimed, else of its connect."))

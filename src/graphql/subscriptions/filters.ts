@@ -1,12 +1,9 @@
-import type { EntityClass } from "../../database/table";
-import { covers } from "../../engine/access/caller";
-import { App, Job, Schedule, type Definition } from "../../entities";
-import type { Entry } from "../../events/event";
-import type { EventFilter } from "../../events/follow";
-import { filterKeys, newAppKey, subjectKey } from "../../events/interests";
-import { parseOptionalId } from "../../rules/input/ids";
+import type { EntityClass } from "../../database";
+import { covers } from "../../engine";
+import { App, Job, Schedule, type Definition, type RunEventFilter, type TaskEventFilter } from "../../entities";
+import { filterKeys, newAppKey, subjectKey, type Entry, type EventFilter } from "../../events";
+import { parseOptionalId, pluck } from "../../rules";
 import type { Context } from "../context/context";
-import type { RunEventFilter, TaskEventFilter } from "../inputs/filters";
 
 /** Whether an entry of the log matches, or the only ids in it that may. */
 type Match<Type> = (entry: EntryOf<Type>) => number[] | boolean;
@@ -61,7 +58,7 @@ function eventFilter<Type extends Entry["type"]>(
     if (newApp && caller.key.apps?.length !== caller.key.appIds?.length)
       await context.engine.keyring.refresh([caller.key]);
     const entries = all.filter(isOfType);
-    const inApp = await named(context, App, wanted.app, () => entries.map((entry) => entry.appId));
+    const inApp = await named(context, App, wanted.app, () => pluck(entries, "appId"));
     const matches = await prepareMatch(entries);
     return (entry) => isOfType(entry) && covers(caller, entry.appId) && inApp(entry.appId) && matches(entry);
   };
@@ -82,7 +79,7 @@ export function taskFilter(context: Context, filter: TaskEventFilter): EventFilt
   const runId = parseOptionalId("run", filter.runId, "filter.runId");
   const wanted = { app: filter.app, name: filter.job, states: filter.enteredStates ?? filter.states, taskId, runId };
   return eventFilter(context, "task", wanted, async (entries) => {
-    const ofJob = await named(context, Job, filter.job, () => entries.map((entry) => entry.jobId));
+    const ofJob = await named(context, Job, filter.job, () => pluck(entries, "jobId"));
     return (entry) =>
       ofJob(entry.jobId) &&
       (runId === null || entry.runId === runId) &&
@@ -95,7 +92,7 @@ export function runFilter(context: Context, filter: RunEventFilter): EventFilter
   const runId = parseOptionalId("run", filter.runId, "filter.runId");
   const wanted = { app: filter.app, name: filter.schedule, states: filter.enteredStates ?? filter.states, runId };
   return eventFilter(context, "run", wanted, async (entries) => {
-    const ofSchedule = await named(context, Schedule, filter.schedule, () => entries.map((entry) => entry.scheduleId));
+    const ofSchedule = await named(context, Schedule, filter.schedule, () => pluck(entries, "scheduleId"));
     return (entry) =>
       ofSchedule(entry.scheduleId) &&
       statesFit(filter, entry.state, entry.previousState) &&
@@ -114,8 +111,7 @@ export function logFilter(context: Context, filter: { taskId?: string | null; ru
   );
 }
 
-export const nodeFilter = (context: Context, app: string | null | undefined): EventFilter =>
-  eventFilter(context, "node", { app }, () => () => true);
-
-export const topicFilter = (context: Context, app: string | null | undefined): EventFilter =>
-  eventFilter(context, "topic", { app }, () => () => true);
+export const appFilter =
+  (type: "node" | "topic") =>
+  (context: Context, { app }: Wanted) =>
+    eventFilter(context, type, { app }, () => () => true);

@@ -3,7 +3,6 @@ import {
   ArgsType,
   Authorized,
   Ctx,
-  Field,
   ID,
   Query,
   Resolver,
@@ -11,56 +10,43 @@ import {
   Subscription,
   type SubscribeResolverData,
 } from "type-graphql";
-import { about, nullable } from "../../entities/fields";
-import type { Event, LogFact, NodeFact, RunFact, TaskFact, TopicFact } from "../../events/event";
-import { follow, type EventFilter } from "../../events/follow";
-import { Role } from "../../rules/states/enums";
+import { about, Optional, RunEventFilter, TaskEventFilter } from "../../entities";
+import { follow, formatCursor, type Event, type EventFilter, type NodeFact } from "../../events";
+import { formatId, Role } from "../../rules";
 import type { Context } from "../context/context";
-import { RunEventFilter, TaskEventFilter } from "../inputs/filters";
-import {
-  ChangeEvent,
-  changeEvent,
-  LogEvent,
-  logEvent,
-  RunEvent,
-  runEvent,
-  TaskEvent,
-  taskEvent,
-  TopicEvent,
-  topicEvent,
-} from "./events";
-import { logFilter, nodeFilter, runFilter, taskFilter, topicFilter } from "./filters";
+import { ChangeEvent, LogEvent, RunEvent, TaskEvent, TopicEvent } from "./event-types";
+import { appFilter, logFilter, runFilter, taskFilter } from "./filters";
 
 @ArgsType()
 class ResumeArgs {
-  @Field(() => String, nullable("An event's cursor, or eventCursor, to resume from. Without it: from now."))
+  @Optional(String, "An event's cursor, or eventCursor, to resume from. Without it: from now.")
   after?: string | null;
 }
 
 @ArgsType()
 class TaskArgs extends ResumeArgs {
-  @Field(() => TaskEventFilter, nullable())
+  @Optional(TaskEventFilter)
   filter?: TaskEventFilter | null;
 }
 
 @ArgsType()
 class RunArgs extends ResumeArgs {
-  @Field(() => RunEventFilter, nullable())
+  @Optional(RunEventFilter)
   filter?: RunEventFilter | null;
 }
 
 @ArgsType()
 class LogArgs extends ResumeArgs {
-  @Field(() => ID, nullable())
+  @Optional(ID)
   taskId?: string | null;
 
-  @Field(() => ID, nullable("The lines of this run's tasks, and of its child runs'."))
+  @Optional(ID, "The lines of this run's tasks, and of its child runs'.")
   runId?: string | null;
 }
 
 @ArgsType()
 class NodeArgs extends ResumeArgs {
-  @Field(() => String, nullable("An app's name."))
+  @Optional(String, "An app's name.")
   app?: string | null;
 }
 
@@ -72,6 +58,8 @@ function source<A extends ResumeArgs>(description: string, filterFor: (context: 
   };
   return { description, subscribe };
 }
+
+const fieldsOf = ({ number, at, id, fact }: Event) => ({ cursor: formatCursor(number), at, id, ...fact });
 
 @Resolver()
 export class SubscriptionResolver {
@@ -91,8 +79,8 @@ export class SubscriptionResolver {
       taskFilter(context, filter ?? {}),
     ),
   )
-  taskUpdated(@Root() event: Event<TaskFact>, @Args(() => TaskArgs) _args: TaskArgs) {
-    return taskEvent(event);
+  taskUpdated(@Root() event: Event, @Args(() => TaskArgs) _args: TaskArgs) {
+    return { ...fieldsOf(event), taskId: formatId("task", event.id) };
   }
 
   @Authorized(Role.VIEWER)
@@ -102,8 +90,8 @@ export class SubscriptionResolver {
       runFilter(context, filter ?? {}),
     ),
   )
-  runUpdated(@Root() event: Event<RunFact>, @Args(() => RunArgs) _args: RunArgs) {
-    return runEvent(event);
+  runUpdated(@Root() event: Event, @Args(() => RunArgs) _args: RunArgs) {
+    return { ...fieldsOf(event), runId: formatId("run", event.id) };
   }
 
   @Authorized(Role.VIEWER)
@@ -114,19 +102,17 @@ export class SubscriptionResolver {
       logFilter,
     ),
   )
-  logAppended(@Root() event: Event<LogFact>, @Args(() => LogArgs) _args: LogArgs) {
-    return logEvent(event);
+  logAppended(@Root() event: Event, @Args(() => LogArgs) _args: LogArgs) {
+    return fieldsOf(event);
   }
 
   @Authorized(Role.VIEWER)
   @Subscription(
     () => ChangeEvent,
-    source<NodeArgs>("Changes to apps, jobs, schedules, workers and alerts.", (context, { app }) =>
-      nodeFilter(context, app),
-    ),
+    source<NodeArgs>("Changes to apps, jobs, schedules, workers and alerts.", appFilter("node")),
   )
   nodeChanged(@Root() event: Event<NodeFact>, @Args(() => NodeArgs) _args: NodeArgs) {
-    return changeEvent(event);
+    return { ...fieldsOf(event), nodeId: formatId(event.fact.kind, event.id) };
   }
 
   @Authorized(Role.VIEWER)
@@ -134,10 +120,10 @@ export class SubscriptionResolver {
     () => TopicEvent,
     source<NodeArgs>(
       "Topics that get messages or are purged. Taking messages shows as a task's event.",
-      (context, { app }) => topicFilter(context, app),
+      appFilter("topic"),
     ),
   )
-  topicUpdated(@Root() event: Event<TopicFact>, @Args(() => NodeArgs) _args: NodeArgs) {
-    return topicEvent(event);
+  topicUpdated(@Root() event: Event, @Args(() => NodeArgs) _args: NodeArgs) {
+    return fieldsOf(event);
   }
 }

@@ -1,6 +1,6 @@
 import { badInput, quote } from "./refusal";
 
-export const NODE_KINDS = [
+const NODE_KINDS = [
   "app",
   "key",
   "audit",

@@ -43,7 +43,11 @@ export function setting<T, const Given extends Options<NoInfer<T>> = object>(
 }
 
 export type ValueOf<S extends Setting> = ReturnType<S["type"]["check"]>;
-type NullOf<S> = S extends { ifNull: string } ? null : S extends { default: unknown } ? never : null;
+type NullOf<S> = S extends { ifNull: string }
+  ? null
+  : S extends { default: unknown } | { required: true }
+    ? never
+    : null;
 
 /** The settings that have a column, as an entity holds them. */
 export type Stored<S extends Settings> = {

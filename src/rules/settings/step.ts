@@ -5,8 +5,8 @@ import { Types } from "./types";
 /** A plan stores its steps, and `checkSteps` checks them, since their rules depend on each other. */
 export const STEP_SETTINGS = {
   name: setting(Types.name, "Unique in the schedule. Not success, error or suspend.", { required: true }),
-  job: setting(Types.reference, "The name of a MANUAL or TIME job in the same app."),
-  schedule: setting(Types.reference, "The name of a child schedule, which makes this one a group."),
+  job: setting(Types.reference, "The name of a MANUAL or TIME job in the same app.", { column: false }),
+  schedule: setting(Types.reference, "The name of a child schedule, which makes this one a group.", { column: false }),
   params: setting(Types.template, "Laid over the run's params. Its strings may hold date templates."),
   next: setting(Types.text, "SERIAL: a step, success or error.", {
     defaultText: "the following step, or success after the last",

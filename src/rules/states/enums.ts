@@ -60,3 +60,6 @@ export type AlertKind = keyof typeof AlertKind;
 
 export const Change = named("CREATED", "UPDATED", "DELETED");
 export type Change = keyof typeof Change;
+
+export const DefinitionKind = named("APP", "JOB", "SCHEDULE", "WEBHOOK");
+export type DefinitionKind = keyof typeof DefinitionKind;

@@ -1,7 +1,7 @@
 import { DAY, toMilliseconds } from "../time/durations";
 import type { AttemptOutcome, TaskState } from "./enums";
 
-export interface RetryPolicy {
+interface RetryPolicy {
   maxRetries: number;
   retryDelaySeconds: number;
   retryBackoff: number;

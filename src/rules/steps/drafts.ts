@@ -1,33 +1,22 @@
-import { checkDelay, checkItems, checkName, checkPriority, checkRetries, optional } from "../input/checks";
-import type { Execution } from "../states/enums";
-import { checkJson, type Json } from "../values/json";
-import { LIMITS } from "../limits/limits";
+import { checkItems, checkName, optional } from "../input/checks";
 import { badInput, quote } from "../input/refusal";
+import { LIMITS } from "../limits/limits";
+import { withColumns, type InputOf } from "../settings/setting";
+import { STEP_SETTINGS } from "../settings/step";
+import type { Execution } from "../states/enums";
 import { ERROR, SUCCESS, SUSPEND } from "./routing";
-import { checkTemplates } from "../time/templates";
 
 /** A step as the caller writes it, naming its job or child schedule. */
-export interface StepDraft {
-  name: string;
-  job?: string | null;
-  schedule?: string | null;
-  params?: Json;
-  next?: string | null;
-  onError?: string | null;
-  needs?: string[] | null;
-  priority?: number | null;
-  maxRetries?: number | null;
-  retryDelaySeconds?: number | null;
-}
+export type StepDraft = InputOf<typeof STEP_SETTINGS>;
 
 export const stepField = (step: { name: string }, field: string): string => `steps[${quote(step.name)}].${field}`;
 
+/** Those that name another step, a job or a schedule are checked where they are looked up. */
 function checkSettings(step: StepDraft): void {
-  checkJson(stepField(step, "params"), step.params);
-  checkTemplates(stepField(step, "params"), step.params ?? null);
-  optional(checkPriority, stepField(step, "priority"), step.priority);
-  optional(checkRetries, stepField(step, "maxRetries"), step.maxRetries);
-  optional(checkDelay, stepField(step, "retryDelaySeconds"), step.retryDelaySeconds);
+  for (const [field, { type }] of withColumns(STEP_SETTINGS)) {
+    if (!["name", "next", "onError", "needs"].includes(field))
+      optional(type.check, stepField(step, field), step[field as keyof StepDraft]);
+  }
 }
 
 function checkChainLinks(step: StepDraft, names: Set<string>): void {

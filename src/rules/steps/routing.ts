@@ -1,18 +1,11 @@
+import type { Stored } from "../settings/setting";
+import type { STEP_SETTINGS } from "../settings/step";
 import type { Execution, StepState } from "../states/enums";
-import type { Json } from "../values/json";
 
 /** A step as a plan stores it. */
-export interface StepDefinition {
-  name: string;
+export interface StepDefinition extends Stored<typeof STEP_SETTINGS> {
   jobId: number | null;
   scheduleId: number | null;
-  params: Json;
-  next: string | null;
-  onError: string | null;
-  needs: string[];
-  priority: number | null;
-  maxRetries: number | null;
-  retryDelaySeconds: number | null;
 }
 
 export interface Route {

@@ -42,7 +42,7 @@ export function currentSlot(timetable: Timetable, now: number): number | null {
   return lastSlot(timetable, now - 8 * 366 * DAY, now);
 }
 
-export interface SlotRequest {
+interface SlotRequest {
   timetable: Timetable;
   /** The first slot that has not been dealt with. */
   cursor: number;
@@ -54,7 +54,7 @@ export interface SlotRequest {
   room: number;
 }
 
-export interface SlotPlan {
+interface SlotPlan {
   fire: number[];
   /** The first and the last of the slots that the misfire policy passes over. */
   missed: { first: number; last: number } | null;

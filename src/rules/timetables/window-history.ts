@@ -19,7 +19,7 @@ export interface WindowTask extends Range {
   backfillId: number | null;
 }
 
-export interface HistoryRequest {
+interface HistoryRequest {
   /** Divides the time that has no task. */
   timetable: Timetable;
   cursor: number;

@@ -13,7 +13,7 @@ export function windowEnd(timetable: Timetable, start: number, endsAt: number | 
   return next === null || endsAt === null ? (next ?? endsAt) : Math.min(next, endsAt);
 }
 
-export interface WindowRequest {
+interface WindowRequest {
   timetable: Timetable;
   cursor: number;
   /** A window is cut once its end is no later than this. */

@@ -19,6 +19,12 @@ export function byName<T extends { name: string }>(rows: readonly T[]): Map<stri
 
 export const idsOf = (rows: readonly { id: number }[]): number[] => rows.map((row) => row.id);
 
+/** One property of each row. */
+export const pluck = <T, K extends keyof T>(rows: readonly T[], key: K): T[K][] => rows.map((row) => row[key]);
+
+export const pick = <T, K extends keyof T>(row: T, keys: readonly K[]) =>
+  Object.fromEntries(keys.map((key) => [key, row[key]])) as Pick<T, K>;
+
 /** The values that are present, once each, in the order of their first appearance. */
 export function distinct<T>(values: Iterable<T | null | undefined>): T[] {
   return [...new Set(values)].filter((value) => value != null);

@@ -11,9 +11,7 @@ import type { Logger } from "pino";
 import type { Context } from "../../graphql/context/context";
 import type { Pipeline } from "../../graphql/execution/pipeline";
 import type { Variables } from "../../graphql/limits/variables";
-import { badInput } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { jsonText } from "../../rules/values/json";
+import { badInput, jsonText, LIMITS } from "../../rules";
 import { variablesIn } from "./request";
 import { statusOf } from "./status";
 

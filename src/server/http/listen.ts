@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { badInput } from "../../rules/input/refusal";
+import { badInput } from "../../rules";
 
 const WHY_NOT: Record<string, [field: string, reason: string]> = {
   EADDRINUSE: ["port", "is in use. Stop what is using it, or choose another with --port"],

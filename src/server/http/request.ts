@@ -1,7 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { parseJson } from "../../rules/values/json";
-import { LIMITS } from "../../rules/limits/limits";
-import { badInput, overLimit } from "../../rules/input/refusal";
+import { badInput, LIMITS, overLimit, parseJson } from "../../rules";
 import { parsedBytes } from "../traffic/json-weight";
 
 const requestTooLarge = () => overLimit("request", "is over the limit of 8 MB. Split it into several calls.");

@@ -1,10 +1,10 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { notFound, quote, Refusal } from "../../rules/input/refusal";
+import cors from "cors";
+import { notFound, quote, Refusal } from "../../rules";
 import { serveConsole } from "./console-route";
 import { serveGraphQL, type HttpHost } from "./graphql-route";
 import { targetOf } from "./request";
 import { setStatus, statusOf } from "./status";
-import cors from "cors";
 
 function sendJson(response: ServerResponse, body: object): void {
   response
@@ -22,7 +22,7 @@ export function createRoutes(host: HttpHost, corsOrigins: string[]): RequestList
 
   async function ready(response: ServerResponse): Promise<void> {
     traffic.checkOpen();
-    await pipeline.services.engine.store.db.check();
+    await pipeline.services.engine.store.db.availability.check();
     sendJson(response, { status: "ready" });
   }
 

@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Context } from "../../graphql/context/context";
 import type { Pipeline, Request } from "../../graphql/execution/pipeline";
 import type { Results } from "../../graphql/execution/stream";
-import { jsonText } from "../../rules/values/json";
+import { jsonText } from "../../rules";
 
 const PING = ":\n\n";
 const PING_MS = 12_000;

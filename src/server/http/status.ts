@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { GraphQLError } from "graphql";
-import { Refusal } from "../../rules/input/refusal";
+import { Refusal } from "../../rules";
 import type { Traffic } from "../traffic/traffic";
 
 const STATUSES: Partial<Record<Refusal["code"], number>> = {

@@ -1,8 +1,7 @@
 import { Gauge, Registry } from "prom-client";
-import { takeTurn } from "../../database/turn";
-import { readBacklogs } from "../../engine/jobs/backlogs";
-import type { Store } from "../../engine/transaction/store";
-import { weight } from "../../rules/limits/budget";
+import { takeTurn } from "../../database";
+import { readBacklogs, type Store } from "../../engine";
+import { weight } from "../../rules";
 
 const GAUGES = [
   ["pending", "tickgate_backlog_tasks", "Pending tasks, delayed ones included"],

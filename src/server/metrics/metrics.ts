@@ -1,8 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Engine } from "../../engine/engine";
-import type { Entry } from "../../events/event";
-import type { Tail } from "../../events/tail";
-import { SECOND } from "../../rules/time/durations";
+import type { Engine } from "../../engine";
+import type { Entry, Tail } from "../../events";
+import { SECOND } from "../../rules";
 import { readJobMetrics } from "./job-metrics";
 
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 5, 15, 60];

@@ -1,4 +1,4 @@
-import { overLimit } from "../../rules/input/refusal";
+import { overLimit } from "../../rules";
 
 /** Parsing makes some 60 bytes of each "{}", so 8 MB of them would fill a small heap. */
 const MOST_CONTAINERS = 1_000_000;

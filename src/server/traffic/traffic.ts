@@ -2,10 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
-import type { Engine } from "../../engine/engine";
+import type { Engine } from "../../engine";
 import type { Credentials } from "../../graphql/execution/identify";
-import { Refusal } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
+import { LIMITS, Refusal } from "../../rules";
 
 /** A request takes several times its size on the way from text to rows. */
 const BYTES_IN_FLIGHT = Math.max(getHeapStatistics().heap_size_limit / 16, 2 * LIMITS.requestBytes);

@@ -2,9 +2,7 @@ import type { FormattedExecutionResult } from "graphql";
 import { MessageType, type SubscribeMessage } from "graphql-ws";
 import type { Context } from "../../graphql/context/context";
 import type { Results } from "../../graphql/execution/stream";
-import { overLimit } from "../../rules/input/refusal";
-import { LIMITS } from "../../rules/limits/limits";
-import { jsonText } from "../../rules/values/json";
+import { jsonText, LIMITS, overLimit } from "../../rules";
 import type { Host } from "../traffic/host";
 import type { Peer } from "./peer";
 

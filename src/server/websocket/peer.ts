@@ -1,10 +1,8 @@
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
-import { spendTurn, takeTurn, turnIsOver } from "../../database/turn";
+import { spendTurn, takeTurn, turnIsOver } from "../../database";
 import type { Credentials } from "../../graphql/execution/identify";
-import { weight } from "../../rules/limits/budget";
-import { LIMITS } from "../../rules/limits/limits";
-import { cutText } from "../../rules/values/text";
+import { cutText, LIMITS, weight } from "../../rules";
 
 const MESSAGE_WEIGHT = weight(25);
 /** The rest of a turn is left for the calls that have begun, or they would pile up behind the new ones. */

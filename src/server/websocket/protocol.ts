@@ -1,7 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { CloseCode, GRAPHQL_TRANSPORT_WS_PROTOCOL, MessageType, validateMessage, type Message } from "graphql-ws";
-import { Refusal } from "../../rules/input/refusal";
-import { jsonText, parseJson } from "../../rules/values/json";
+import { jsonText, parseJson, Refusal } from "../../rules";
 import type { Host } from "../traffic/host";
 import { parsedBytes } from "../traffic/json-weight";
 import { answerOperation, parameter } from "./operations";

@@ -1,19 +1,16 @@
-import { Attempt } from "../../../entities";
-import type { AttemptOutcome } from "../../../rules/states/enums";
-import { distinct } from "../../../rules/values/lists";
+import { Attempt, type AttemptFilter } from "../../../entities";
+import { distinct } from "../../../rules";
 import { raw } from "../../sql";
-import { having, within, type Period, type Wanted } from "./conditions";
+import { having, within } from "./conditions";
 import { MOST_SCANS, type List, type Scan } from "./keyset";
 
-interface AttemptCriteria extends Period {
+interface AttemptCriteria extends Omit<AttemptFilter, "taskId" | "workerId"> {
   /** The jobs in scope. Null: every job. */
   jobIds: number[] | null;
   /** Given if those are all the jobs of these apps, which is the shorter condition. */
   appIds: number[] | null;
   taskId: number | null;
   workerId: number | null;
-  outcomes?: Wanted<AttemptOutcome[]>;
-  errorCode?: Wanted<string>;
 }
 
 function scansFor({ jobIds, appIds, taskId, workerId, outcomes, errorCode, ...period }: AttemptCriteria): Scan[] {

@@ -1,8 +1,7 @@
-import { Alert, AuditEntry, Backfill, LogLine, Message } from "../../../entities";
-import type { AlertKind } from "../../../rules/states/enums";
+import { Alert, AuditEntry, Backfill, LogLine, Message, type AlertFilter, type AuditFilter } from "../../../entities";
 import { raw, sql, useIndex, type Condition } from "../../sql";
 import type { EntityClass } from "../../table";
-import { having, within, type Period, type Wanted } from "./conditions";
+import { having, within } from "./conditions";
 import type { List } from "./keyset";
 
 const newest = <T>(entity: EntityClass<T>, where: Condition[]): List<T> => ({
@@ -13,10 +12,7 @@ const newest = <T>(entity: EntityClass<T>, where: Condition[]): List<T> => ({
 
 export const backfillList = (jobId: number) => newest(Backfill, having({ job_id: jobId }));
 
-export const alertList = (
-  appIds: number[] | null,
-  { kinds, open }: { kinds?: Wanted<AlertKind[]>; open?: Wanted<boolean> },
-) =>
+export const alertList = (appIds: number[] | null, { kinds, open }: AlertFilter) =>
   newest(Alert, [
     ...having({ app_id: appIds, kind: kinds }),
     open != null && raw(open ? "resolved_at IS NULL" : "resolved_at IS NOT NULL"),
@@ -25,7 +21,7 @@ export const alertList = (
 export const auditList = (
   appIds: number[] | null,
   hiddenActions: string[] | null,
-  { action, success, ...period }: Period & { action?: Wanted<string>; success?: Wanted<boolean> },
+  { action, success, ...period }: AuditFilter,
 ) =>
   newest(AuditEntry, [
     ...having({ app_id: appIds, action, success }),

@@ -1,18 +1,9 @@
-import { ApiKey, App, Job, Schedule, Topic, Worker } from "../../../entities";
-import { LIMITS } from "../../../rules/limits/limits";
-import type { JobMode } from "../../../rules/states/enums";
-import { DOT_ABOVE, searchPatterns } from "../../../rules/values/search";
+import { ApiKey, App, Job, Schedule, Topic, Worker, type JobFilter, type ScheduleFilter } from "../../../entities";
+import { DOT_ABOVE, LIMITS, searchPatterns } from "../../../rules";
 import { all, raw, sql, type Condition } from "../../sql";
 import type { EntityClass } from "../../table";
 import { having, type Wanted } from "./conditions";
 import type { List } from "./keyset";
-
-interface DefinitionCriteria {
-  enabled?: Wanted<boolean>;
-  search?: Wanted<string>;
-}
-
-type Labels = Partial<Record<"type" | "group" | "project" | "category", Wanted<string>>>;
 
 const byName = <T extends { name: string }>(entity: EntityClass<T>, where: Condition[]): List<T> => ({
   entity,
@@ -36,14 +27,12 @@ export const keyList = () => byName(ApiKey, []);
 
 export const appList = (ids: number[] | null) => byName(App, having({ tombstone: 0, id: ids }));
 
-export const jobList = (
-  appIds: number[] | null,
-  { modes, enabled, search }: DefinitionCriteria & { modes?: Wanted<JobMode[]> } = {},
-) => byName(Job, [...having({ tombstone: 0, app_id: appIds, mode: modes, enabled }), matching(search)]);
+export const jobList = (appIds: number[] | null, { modes, enabled, search }: JobFilter = {}) =>
+  byName(Job, [...having({ tombstone: 0, app_id: appIds, mode: modes, enabled }), matching(search)]);
 
 export const scheduleList = (
   appIds: number[] | null,
-  { enabled, type, group, project, category, search }: DefinitionCriteria & Labels = {},
+  { enabled, type, group, project, category, search }: ScheduleFilter = {},
 ) =>
   byName(Schedule, [
     ...having({ tombstone: 0, app_id: appIds, enabled, type, group_name: group, project }),

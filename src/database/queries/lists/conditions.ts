@@ -1,12 +1,8 @@
+import type { Period } from "../../../entities";
 import { raw, sql, type Condition } from "../../sql";
 
 /** A part of a filter. Null, or left out, it lets everything through. */
 export type Wanted<T> = T | null | undefined;
-
-export interface Period {
-  since?: Wanted<number>;
-  until?: Wanted<number>;
-}
 
 /** Each column has the value that is given for it, or one of a list of values. */
 export function having(values: Record<string, Wanted<string | number | boolean | (string | number)[]>>): Condition[] {

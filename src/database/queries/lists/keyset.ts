@@ -1,4 +1,4 @@
-import { groupBy } from "../../../rules/values/lists";
+import { groupBy } from "../../../rules";
 import type { Reader } from "../../reader";
 import { all, raw, sql, useIndex, type Condition, type Sql } from "../../sql";
 import type { EntityClass } from "../../table";
@@ -25,7 +25,7 @@ export interface Place {
   name: string;
 }
 
-export interface PageRequest {
+interface PageRequest {
   list: List;
   after: Place | null;
   before: Place | null;

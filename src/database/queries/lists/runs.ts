@@ -1,19 +1,10 @@
-import { Run } from "../../../entities";
-import { RunState } from "../../../rules/states/enums";
-import { END_RUN_STATES } from "../../../rules/states/transitions";
-import { distinct } from "../../../rules/values/lists";
-import { having, within, type Period, type Wanted } from "./conditions";
+import { Run, type RunFilter } from "../../../entities";
+import { distinct, END_RUN_STATES, RunState } from "../../../rules";
+import { having, within } from "./conditions";
 import { MOST_SCANS, type List } from "./keyset";
 
-interface RunCriteria extends Period {
-  states?: Wanted<RunState[]>;
-  reachedEnd?: Wanted<boolean>;
-  hadErrors?: Wanted<boolean>;
-  key?: Wanted<string>;
-}
-
 /** The runs of some schedules, or of some apps. */
-export function runList(owner: "schedule" | "app", ids: number[], criteria: RunCriteria): List<Run> {
+export function runList(owner: "schedule" | "app", ids: number[], criteria: RunFilter): List<Run> {
   const { reachedEnd, hadErrors, key } = criteria;
   const states = distinct(criteria.states ?? Object.values(RunState)).filter(
     (state) => reachedEnd == null || (state !== "SKIPPED" && END_RUN_STATES.includes(state) === reachedEnd),

@@ -1,16 +1,14 @@
-import { Task } from "../../../entities";
-import type { TaskState } from "../../../rules/states/enums";
+import { Task, type TaskFilter } from "../../../entities";
+import type { TaskState } from "../../../rules";
 import { sql, type Condition } from "../../sql";
-import { having, within, type Period, type Wanted } from "./conditions";
+import { having, within, type Wanted } from "./conditions";
 import { MOST_SCANS, type List } from "./keyset";
 
-export interface TaskCriteria extends Period {
+export interface TaskCriteria extends Omit<TaskFilter, "backfillId" | "runId"> {
   backfillId?: Wanted<number>;
-  dataFrom?: Wanted<number>;
-  dataTo?: Wanted<number>;
 }
 
-export interface TaskScope {
+interface TaskScope {
   jobIds?: Wanted<number[]>;
   states?: Wanted<TaskState[]>;
   runId?: Wanted<number>;

@@ -1,13 +1,6 @@
-import { findFirstCutEarly, findJobsPast, findSchedulesPast } from "../../../database/queries/wrong-clock";
-import type { Reader } from "../../../database/session";
-import { isOutage } from "../../../database/trouble";
+import { findFirstCutEarly, findJobsPast, findSchedulesPast, isOutage, type Reader } from "../../../database";
 import { Job, Schedule } from "../../../entities";
-import { Refusal } from "../../../rules/input/refusal";
-import { CLOCK_TOLERANCE } from "../../../rules/time/clock";
-import { SECOND } from "../../../rules/time/durations";
-import { exclusionAt } from "../../../rules/time/excluded-dates";
-import { timetableOf } from "../../../rules/timetables/slots";
-import { chunks } from "../../../rules/values/lists";
+import { chunks, CLOCK_TOLERANCE, exclusionAt, Refusal, SECOND, timetableOf } from "../../../rules";
 
 const PAGE = 100;
 const COLUMNS = ["id", "appId", "name", "cron", "cronDialect", "timezone"] as const;

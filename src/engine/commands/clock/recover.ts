@@ -1,11 +1,7 @@
 import { IsNull, MoreThan } from "typeorm";
-import { correctDeliveries, correctWaits } from "../../../database/queries/wrong-clock";
+import { correctDeliveries, correctWaits } from "../../../database";
 import { Alert, EventBatch, Job } from "../../../entities";
-import { formatId } from "../../../rules/input/ids";
-import { quote } from "../../../rules/input/refusal";
-import { CLOCK_TOLERANCE } from "../../../rules/time/clock";
-import { MINUTE } from "../../../rules/time/durations";
-import { groupBy } from "../../../rules/values/lists";
+import { CLOCK_TOLERANCE, formatId, groupBy, MINUTE, pluck, quote } from "../../../rules";
 import type { Store } from "../../transaction/store";
 import { findJobsAhead, findSchedulesAhead } from "./cursors-ahead";
 
@@ -79,7 +75,7 @@ export function clockRecovery(store: Store): () => AsyncGenerator<void> {
       const jumped = availability.sinceClockJump < 2 * CLOCK_CHECK || (starting && (await changedInTheFuture(store)));
       overtaken = false;
       const open = await store.reader.find(Alert, { where: { resolvedAt: IsNull(), kind: "CLOCK_JUMPED" } });
-      const alerted = open.map((alert) => alert.appId);
+      const alerted = pluck(open, "appId");
       if (jumped) {
         await availability.confirm();
         yield* pullBackWaits(store);

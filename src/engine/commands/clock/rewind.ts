@@ -1,12 +1,9 @@
 import { App, Job, Schedule } from "../../../entities";
-import { idsOf } from "../../../rules/values/lists";
-import type { Caller } from "../../access/caller";
-import { findOwned, lockOwned } from "../../access/lookup";
-import { audit } from "../../access/audit";
+import { idsOf } from "../../../rules";
+import { audit, findOwned, lockOwned, type Caller } from "../../access";
+import { armSchedule } from "../../schedules";
+import type { Store, Tx } from "../../transaction/store";
 import { moveCursor } from "../jobs/control";
-import { armSchedule } from "../../schedules/cursor";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
 import { findJobsAhead, findSchedulesAhead, isAhead } from "./cursors-ahead";
 
 async function rewindSchedules(tx: Tx, caller: Caller, appId: number, ids: number[]): Promise<void> {

@@ -1,43 +1,35 @@
-import { Job, Schedule, Webhook } from "../../../entities";
-import { badInput, quote } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import { stepField } from "../../../rules/steps/drafts";
-import { byName, distinct, idsOf } from "../../../rules/values/lists";
-import type { Caller } from "../../access/caller";
-import { removeWebhook, type WebhookSettings } from "../../alerts/webhooks";
-import { checkDeclared, type DeclarationInput, type DefinitionChange, type DefinitionKind } from "../../apply/changes";
+import {
+  Job,
+  Schedule,
+  Webhook,
+  type ApplyResult,
+  type DefinitionChange,
+  type DefinitionsInput,
+  type JobInput,
+  type ScheduleInput,
+  type WebhookInput,
+} from "../../../entities";
+import { badInput, byName, distinct, idsOf, LIMITS, quote, stepField } from "../../../rules";
+import type { Caller } from "../../access";
+import { removeWebhook } from "../../alerts/webhooks";
+import { checkDeclared } from "../../apply/changes";
 import { applyJobs } from "../../apply/jobs";
 import { planSchedules, writeSchedules } from "../../apply/schedules";
 import { applyWebhooks } from "../../apply/webhooks";
-import { checkCovered, lockOrAddApp } from "../../apps/apps";
-import { removeJobs } from "../../jobs/define";
-import type { JobSettings } from "../../jobs/settings";
-import { removeSchedules } from "../../schedules/define";
-import { unlinkSteps } from "../../schedules/plans";
-import type { ScheduleSettings } from "../../schedules/settings";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
-
-export interface Definitions {
-  jobs?: DeclarationInput<JobSettings>[] | null;
-  schedules?: DeclarationInput<ScheduleSettings>[] | null;
-  webhooks?: DeclarationInput<WebhookSettings>[] | null;
-}
-
-export interface Applied {
-  changes: DefinitionChange[];
-  undeclared: { kind: DefinitionKind; name: string }[];
-}
+import { checkCovered, lockOrAddApp } from "../../apps";
+import { removeJobs } from "../../jobs";
+import { removeSchedules, unlinkSteps } from "../../schedules";
+import type { Store, Tx } from "../../transaction/store";
 
 interface Declared {
-  jobs: Map<string, JobSettings>;
-  schedules: Map<string, ScheduleSettings>;
-  webhooks: Map<string, WebhookSettings>;
+  jobs: Map<string, JobInput>;
+  schedules: Map<string, ScheduleInput>;
+  webhooks: Map<string, WebhookInput>;
 }
 
 /** Rolls a dry run back, and carries its result out. */
 class DryRun extends Error {
-  constructor(readonly applied: Applied) {
+  constructor(readonly applied: ApplyResult) {
     super("A dry run");
   }
 }
@@ -60,11 +52,10 @@ function checkStepsOutlastPruning(declared: Declared): void {
 async function reconcile(
   tx: Tx,
   caller: Caller,
-  hosts: readonly string[],
   appName: string,
   declared: Declared,
   prune: boolean,
-): Promise<Applied> {
+): Promise<ApplyResult> {
   const { app, added } = await lockOrAddApp(tx, caller, appName);
   const living = { appId: app.id, tombstone: 0 };
   const jobs = await tx.lazy.byIds(Job, await tx.findIds(Job, living));
@@ -95,7 +86,7 @@ async function reconcile(
     ...(added ? [{ kind: "APP" as const, name: appName, change: "CREATED" as const, fields: [] }] : []),
     ...(await applyJobs(tx, caller, app, declared.jobs, byName(knownJobs), prune ? spare.JOB : [])),
     ...(await writeSchedules(tx, caller, app, writes)),
-    ...(await applyWebhooks(tx, caller, hosts, app, declared.webhooks, byName(webhooks))),
+    ...(await applyWebhooks(tx, caller, app, declared.webhooks, byName(webhooks))),
   ];
   if (!prune) return { changes, undeclared };
 
@@ -110,11 +101,10 @@ async function reconcile(
 export async function applyDefinitions(
   store: Store,
   caller: Caller,
-  hosts: readonly string[],
   appName: string,
-  definitions: Definitions,
+  definitions: DefinitionsInput,
   { prune, dryRun }: { prune: boolean; dryRun: boolean },
-): Promise<Applied> {
+): Promise<ApplyResult> {
   checkCovered(caller, appName);
   const declared = {
     jobs: checkDeclared("jobs", definitions.jobs, LIMITS.definitionsPerCall),
@@ -124,7 +114,7 @@ export async function applyDefinitions(
   if (prune) checkStepsOutlastPruning(declared);
   try {
     return await store.transact(async (tx) => {
-      const applied = await reconcile(tx, caller, hosts, appName, declared, prune);
+      const applied = await reconcile(tx, caller, appName, declared, prune);
       if (dryRun) throw new DryRun(applied);
       return applied;
     });

@@ -1,24 +1,17 @@
 import { In, IsNull, Not } from "typeorm";
-import { Alert, ApiKey, App, Job, Schedule, Webhook, Worker } from "../../../entities";
-import { checkName } from "../../../rules/input/checks";
-import { conflict, quote } from "../../../rules/input/refusal";
-import { idsOf } from "../../../rules/values/lists";
-import { audit } from "../../access/audit";
-import type { Caller } from "../../access/caller";
-import { lockOwned } from "../../access/lookup";
+import { Alert, ApiKey, App, Job, Schedule, Webhook, Worker, type AppInput } from "../../../entities";
+import { conflict, idsOf, quote } from "../../../rules";
+import { audit, lockOwned, type Caller } from "../../access";
 import { removeWebhooks } from "../../alerts/webhooks";
-import { addApp, applyAppSettings, type AppSettings } from "../../apps/apps";
-import { forEachDefinition, markDeleted, markEdited } from "../../definitions/definitions";
-import { resumeCutting } from "../../jobs/cursor";
-import { armSchedule } from "../../schedules/cursor";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { addApp, applyAppSettings } from "../../apps";
+import { checkNameIsFree, forEachDefinition, markDeleted, markEdited } from "../../definitions";
+import { resumeCutting } from "../../jobs";
+import { armSchedule } from "../../schedules";
+import type { Store, Tx } from "../../transaction/store";
 
-export function createApp(store: Store, caller: Caller, name: string, input: AppSettings): Promise<App> {
+export function createApp(store: Store, caller: Caller, name: string, input: AppInput): Promise<App> {
   return store.transact(async (tx) => {
-    if (await tx.findOne(App, { name: checkName("name", name), tombstone: 0 })) {
-      throw conflict("name", `there is an app ${quote(name)} already. Choose another name, or use updateApp.`);
-    }
+    await checkNameIsFree(tx, App, name, { tombstone: 0 }, "use updateApp");
     return addApp(tx, caller, name, input);
   });
 }
@@ -40,7 +33,7 @@ export function updateApp(
   store: Store,
   caller: Caller,
   id: number,
-  input: AppSettings,
+  input: AppInput,
   ifRevision?: number | null,
 ): Promise<App> {
   return store.transact(async (tx) => {

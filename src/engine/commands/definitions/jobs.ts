@@ -1,26 +1,15 @@
-import { Job } from "../../../entities";
-import { checkName } from "../../../rules/input/checks";
-import { conflict, quote } from "../../../rules/input/refusal";
-import { only } from "../../../rules/values/lists";
-import type { Caller } from "../../access/caller";
-import { lockApp, lockAppOf } from "../../access/lookup";
-import { addJobs, editJobs, removeJobs } from "../../jobs/define";
-import type { JobSettings } from "../../jobs/settings";
+import { Job, type JobInput } from "../../../entities";
+import { only } from "../../../rules";
+import { lockApp, lockAppOf, type Caller } from "../../access";
+import { checkNameIsFree } from "../../definitions";
+import { addJobs, editJobs, removeJobs } from "../../jobs";
 import type { Store } from "../../transaction/store";
 import { closeOutJob } from "../jobs/close-out";
 
-export function createJob(
-  store: Store,
-  caller: Caller,
-  appName: string,
-  name: string,
-  input: JobSettings,
-): Promise<Job> {
+export function createJob(store: Store, caller: Caller, appName: string, name: string, input: JobInput): Promise<Job> {
   return store.transact(async (tx) => {
     const app = await lockApp(tx, caller, appName);
-    if (await tx.findOne(Job, { appId: app.id, name: checkName("name", name), tombstone: 0 })) {
-      throw conflict("name", `the app has a job ${quote(name)} already. Choose another name, or update that one.`);
-    }
+    await checkNameIsFree(tx, Job, name, { appId: app.id, tombstone: 0 });
     return only(await addJobs(tx, caller, app, [{ name, input }]));
   });
 }
@@ -29,7 +18,7 @@ export function updateJob(
   store: Store,
   caller: Caller,
   id: number,
-  input: JobSettings,
+  input: JobInput,
   ifRevision?: number | null,
 ): Promise<Job> {
   return store.transact(async (tx) => {

@@ -1,29 +1,11 @@
 import { IsNull } from "typeorm";
-import { build } from "../../../database/session";
-import { ApiKey } from "../../../entities";
-import { checkItems, checkName, checkText } from "../../../rules/input/checks";
-import { formatId } from "../../../rules/input/ids";
-import { badInput, notFound } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import type { Role } from "../../../rules/states/enums";
-import { distinct } from "../../../rules/values/lists";
-import { audit } from "../../access/audit";
-import { createdBy, type Caller } from "../../access/caller";
-import { hashSecret, newSecret } from "../../access/secrets";
+import { build } from "../../../database";
+import { ApiKey, type ApiKeyInput, type NewApiKey } from "../../../entities";
+import { badInput, checkItems, checkName, checkText, distinct, formatId, LIMITS, notFound } from "../../../rules";
+import { audit, createdBy, hashSecret, newSecret, type Caller } from "../../access";
 import type { Store } from "../../transaction/store";
 
-export interface KeyInput {
-  name: string;
-  role: Role;
-  apps?: string[] | null;
-  expiresAt?: number | null;
-}
-
-export function createApiKey(
-  store: Store,
-  caller: Caller,
-  input: KeyInput,
-): Promise<{ apiKey: ApiKey; secret: string }> {
+export function createApiKey(store: Store, caller: Caller, input: ApiKeyInput): Promise<NewApiKey> {
   const { name, role, expiresAt = null } = input;
   if (checkText("name", name, LIMITS.nameLength).trim() === "")
     throw badInput("name", "is empty. Say who or what uses the key.");

@@ -1,11 +1,8 @@
-import { Schedule } from "../../../entities";
-import { checkName } from "../../../rules/input/checks";
-import { conflict, quote } from "../../../rules/input/refusal";
-import { only } from "../../../rules/values/lists";
-import type { Caller } from "../../access/caller";
-import { lockApp, lockAppOf } from "../../access/lookup";
-import { removeSchedules, saveSchedules } from "../../schedules/define";
-import type { ScheduleSettings } from "../../schedules/settings";
+import { Schedule, type ScheduleInput } from "../../../entities";
+import { only } from "../../../rules";
+import { lockApp, lockAppOf, type Caller } from "../../access";
+import { checkNameIsFree } from "../../definitions";
+import { removeSchedules, saveSchedules } from "../../schedules";
 import type { Store } from "../../transaction/store";
 
 export function createSchedule(
@@ -13,13 +10,11 @@ export function createSchedule(
   caller: Caller,
   appName: string,
   name: string,
-  input: ScheduleSettings,
+  input: ScheduleInput,
 ): Promise<Schedule> {
   return store.transact(async (tx) => {
     const app = await lockApp(tx, caller, appName);
-    if (await tx.findOne(Schedule, { appId: app.id, name: checkName("name", name), tombstone: 0 })) {
-      throw conflict("name", `the app has a schedule ${quote(name)} already. Choose another name, or update that one.`);
-    }
+    await checkNameIsFree(tx, Schedule, name, { appId: app.id, tombstone: 0 });
     return only(await saveSchedules(tx, caller, app, [{ id: null, name, input }]));
   });
 }
@@ -28,7 +23,7 @@ export function updateSchedule(
   store: Store,
   caller: Caller,
   id: number,
-  input: ScheduleSettings,
+  input: ScheduleInput,
   ifRevision?: number | null,
 ): Promise<Schedule> {
   return store.transact(async (tx) => {

@@ -1,24 +1,25 @@
-import { findOpenTasksOfBackfill } from "../../../database/queries/tasks";
-import { build } from "../../../database/session";
-import { mapInTurns } from "../../../database/turn";
+import { build, findOpenTasksOfBackfill, mapInTurns } from "../../../database";
 import { Backfill, Job, type Task } from "../../../entities";
-import { checkOrder } from "../../../rules/input/checks";
-import { badInput, conflict } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import { isTimed } from "../../../rules/settings/job";
-import { cutWindows, windowEnd } from "../../../rules/timetables/windows";
-import { byId, idsOf, required } from "../../../rules/values/lists";
-import { isoTime } from "../../../rules/values/text";
-import { audit } from "../../access/audit";
-import { createdBy, type Caller } from "../../access/caller";
-import { findOwned, lockOwned } from "../../access/lookup";
+import {
+  badInput,
+  byId,
+  checkOrder,
+  conflict,
+  cutWindows,
+  idsOf,
+  isoTime,
+  isTimed,
+  LIMITS,
+  pluck,
+  required,
+  windowEnd,
+} from "../../../rules";
+import { audit, createdBy, findOwned, lockOwned, type Caller } from "../../access";
 import { heldUntil } from "../../admission/admission";
 import { whyClosed } from "../../admission/closed";
 import { readTallies } from "../../counts/tallies";
-import { timetableFor } from "../../jobs/cursor";
-import { enabledApps, roomFor, windowTask } from "../../jobs/window-tasks";
-import { stopTasks } from "../../tasks/close-attempts";
-import { addTasks } from "../../tasks/task-states";
+import { enabledApps, roomFor, timetableFor, windowTask } from "../../jobs";
+import { addTasks, stopTasks } from "../../tasks";
 import type { Store } from "../../transaction/store";
 import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
 
@@ -79,12 +80,7 @@ function cutRange(job: Job, cursor: number, to: number, room: number): ReturnTyp
 /** Tops each backfill up to its backlog. Returns when more are due. */
 export function cutDueBackfills(store: Store): Promise<number | null> {
   return workOnDue(store, "backfill", Backfill, async (tx, backfills, share) => {
-    const jobs = byId(
-      await tx.byIds(
-        Job,
-        backfills.map((backfill) => backfill.jobId),
-      ),
-    );
+    const jobs = byId(await tx.byIds(Job, pluck(backfills, "jobId")));
     const apps = await enabledApps(tx, backfills);
     const open = await readTallies(tx, "BACKFILL", idsOf(backfills));
     const tasks: Task[] = [];

@@ -1,13 +1,9 @@
 import { MoreThan } from "typeorm";
-import { findJobsToClose } from "../../../database/queries/definitions";
-import { findTasksInStates } from "../../../database/queries/tasks";
-import { findTopicToClose } from "../../../database/queries/topics";
-import type { Reader } from "../../../database/session";
+import { findJobsToClose, findTasksInStates, findTopicToClose, type Reader } from "../../../database";
 import { Delivery, Job } from "../../../entities";
-import type { TaskState } from "../../../rules/states/enums";
-import { OPEN_TASK_STATES } from "../../../rules/states/transitions";
+import { OPEN_TASK_STATES, type TaskState } from "../../../rules";
 import { whyClosed } from "../../admission/closed";
-import { dropDeliveries } from "../../topics/deliveries";
+import { dropDeliveries } from "../../topics";
 import type { Store } from "../../transaction/store";
 import { stopTasksAndSteps } from "../tasks/end-tasks";
 

@@ -1,14 +1,10 @@
-import { findUnresolvedBetween } from "../../../database/queries/tasks";
+import { findUnresolvedBetween } from "../../../database";
 import { Job, Tally } from "../../../entities";
-import { UNRESOLVED_STATES } from "../../../rules/states/transitions";
-import { isoTime } from "../../../rules/values/text";
-import { audit } from "../../access/audit";
-import type { Caller } from "../../access/caller";
-import { findOwned, lockOwned } from "../../access/lookup";
-import { nextToCut, placeCursor, resumeCutting, wakeCutter } from "../../jobs/cursor";
-import { stopTasks } from "../../tasks/close-attempts";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { isoTime, UNRESOLVED_STATES } from "../../../rules";
+import { audit, findOwned, lockOwned, type Caller } from "../../access";
+import { nextToCut, placeCursor, resumeCutting, wakeCutter } from "../../jobs";
+import { stopTasks } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 import { requireTimed } from "./backfills";
 
 /** For a job that is locked. Its unresolved tasks from there on are cancelled, since they are cut again. */

@@ -1,19 +1,22 @@
-import { readUntriedSlots } from "../../../database/queries/tasks";
-import { mapInTurns } from "../../../database/turn";
+import { mapInTurns, readUntriedSlots } from "../../../database";
 import { Job, type Task } from "../../../entities";
-import { LIMITS } from "../../../rules/limits/limits";
-import { SECOND } from "../../../rules/time/durations";
-import { MISFIRE_GRACE, planSlots } from "../../../rules/timetables/slots";
-import { cutWindows, windowEnd, type Window } from "../../../rules/timetables/windows";
-import { byId, idsOf, required } from "../../../rules/values/lists";
+import {
+  byId,
+  cutWindows,
+  idsOf,
+  LIMITS,
+  MISFIRE_GRACE,
+  planSlots,
+  required,
+  SECOND,
+  windowEnd,
+  type Window,
+} from "../../../rules";
 import { heldUntil } from "../../admission/admission";
 import { readTallies } from "../../counts/tallies";
-import { dataNow, keepsEverySlot, timetableFor } from "../../jobs/cursor";
-import { enabledApps, roomFor, windowTask } from "../../jobs/window-tasks";
-import { stopTasks } from "../../tasks/close-attempts";
-import { addTasks } from "../../tasks/task-states";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { dataNow, enabledApps, keepsEverySlot, roomFor, timetableFor, windowTask } from "../../jobs";
+import { addTasks, stopTasks } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
 
 /** Cuts what is due, and moves the cursor past it. */

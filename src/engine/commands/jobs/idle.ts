@@ -1,11 +1,9 @@
-import { readIdleWaits } from "../../../database/queries/queues";
+import { readIdleWaits } from "../../../database";
 import { Job } from "../../../entities";
-import { quote } from "../../../rules/input/refusal";
-import { SECOND } from "../../../rules/time/durations";
-import { chunks, earliest, idsOf, required } from "../../../rules/values/lists";
+import { chunks, earliest, idsOf, quote, required, SECOND } from "../../../rules";
 import { heldUntil } from "../../admission/admission";
 import { readTallies } from "../../counts/tallies";
-import { enabledApps } from "../../jobs/window-tasks";
+import { enabledApps } from "../../jobs";
 import type { Store } from "../../transaction/store";
 
 /**

@@ -1,16 +1,16 @@
 import { Run } from "../../../entities";
-import { formatId } from "../../../rules/input/ids";
-import { badInput, conflict, quote } from "../../../rules/input/refusal";
-import { OPEN_RUN_STATES } from "../../../rules/states/transitions";
-import { stepNamed, SUSPEND, type Route } from "../../../rules/steps/routing";
-import { audit } from "../../access/audit";
-import type { Caller } from "../../access/caller";
-import { findOwned } from "../../access/lookup";
-import { withRuns } from "../../runs/advance";
-import { cancelRuns, withOpenDescendants } from "../../runs/end";
-import { reopenRun, reopenVisit } from "../../runs/reopen";
-import type { LoadedRun, RunSet } from "../../runs/run-set";
-import { replaceOtherRuns } from "../../schedules/open-runs";
+import { badInput, conflict, formatId, OPEN_RUN_STATES, quote, stepNamed, SUSPEND, type Route } from "../../../rules";
+import { audit, findOwned, type Caller } from "../../access";
+import {
+  cancelRuns,
+  reopenRun,
+  reopenVisit,
+  withOpenDescendants,
+  withRuns,
+  type LoadedRun,
+  type RunSet,
+} from "../../runs";
+import { replaceOtherRuns } from "../../schedules";
 import type { Store } from "../../transaction/store";
 
 export function checkChainStep(field: string, route: Route, step: string): string {

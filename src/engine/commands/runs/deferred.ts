@@ -1,8 +1,7 @@
-import { countStepsBelowRoots, findDeferredRuns } from "../../../database/queries/runs";
-import { distinct } from "../../../rules/values/lists";
-import { withRuns } from "../../runs/advance";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { countStepsBelowRoots, findDeferredRuns } from "../../../database";
+import { distinct } from "../../../rules";
+import { withRuns } from "../../runs";
+import type { Store, Tx } from "../../transaction/store";
 
 async function takeUpRuns(tx: Tx, ids: number[]): Promise<void> {
   await withRuns(tx, { ids }, async (runs) => {

@@ -1,16 +1,8 @@
-import { countOpenRuns, type OpenRuns } from "../../../database/queries/runs";
-import { mapInTurns } from "../../../database/turn";
+import { countOpenRuns, mapInTurns, type OpenRuns } from "../../../database";
 import { Schedule } from "../../../entities";
-import { LIMITS } from "../../../rules/limits/limits";
-import { exclusionAt } from "../../../rules/time/excluded-dates";
-import { MISFIRE_GRACE, planSlots, timetableOf } from "../../../rules/timetables/slots";
-import { idsOf } from "../../../rules/values/lists";
-import { isoTime } from "../../../rules/values/text";
-import { withRuns } from "../../runs/advance";
-import { createRuns, paramsFor, type RunDraft } from "../../runs/create";
-import { raiseRunAlert } from "../../runs/visits";
-import { withinEnd } from "../../schedules/cursor";
-import { cancelRunsOfDeleted, replaceOtherRuns } from "../../schedules/open-runs";
+import { exclusionAt, idsOf, isoTime, LIMITS, MISFIRE_GRACE, planSlots, timetableOf } from "../../../rules";
+import { createRuns, paramsFor, raiseRunAlert, withRuns, type RunDraft } from "../../runs";
+import { cancelRunsOfDeleted, replaceOtherRuns, withinEnd } from "../../schedules";
 import type { Store } from "../../transaction/store";
 import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
 

@@ -1,9 +1,7 @@
-import { findDueRows } from "../../../database/queries/due";
+import { findDueRows } from "../../../database";
 import { Run } from "../../../entities";
-import { withRuns } from "../../runs/advance";
-import { raiseRunAlert } from "../../runs/visits";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { raiseRunAlert, withRuns } from "../../runs";
+import type { Store, Tx } from "../../transaction/store";
 
 const raise = (tx: Tx, ids: number[]) =>
   withRuns(tx, { ids }, async (runs) => {

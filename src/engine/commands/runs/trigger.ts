@@ -1,30 +1,14 @@
-import { countOpenRuns } from "../../../database/queries/runs";
-import { Run, Schedule } from "../../../entities";
-import { checkKey, checkLabel, optional } from "../../../rules/input/checks";
-import { overLimit } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import { checkJson, type Json } from "../../../rules/values/json";
-import { only, required } from "../../../rules/values/lists";
-import { isoTime } from "../../../rules/values/text";
-import { audit } from "../../access/audit";
-import { createdBy, type Caller } from "../../access/caller";
-import { lockOwned } from "../../access/lookup";
-import { withRuns } from "../../runs/advance";
-import { createRuns, paramsFor } from "../../runs/create";
-import { replaceOtherRuns } from "../../schedules/open-runs";
+import { countOpenRuns } from "../../../database";
+import { Run, Schedule, type RunInput } from "../../../entities";
+import { checkJson, checkKey, checkLabel, isoTime, LIMITS, only, optional, overLimit, required } from "../../../rules";
+import { audit, createdBy, lockOwned, type Caller } from "../../access";
+import { createRuns, paramsFor, withRuns } from "../../runs";
+import { replaceOtherRuns } from "../../schedules";
 import type { Store } from "../../transaction/store";
 import { checkChainStep } from "./control";
 
-export interface Trigger {
-  params?: Json;
-  key?: string | null;
-  title?: string | null;
-  startAtStep?: string | null;
-  scheduledFor?: number | null;
-}
-
 /** Makes a run whatever `enabled`, the excluded dates and the end time say. */
-export function triggerSchedule(store: Store, caller: Caller, id: number, input: Trigger): Promise<Run> {
+export function triggerSchedule(store: Store, caller: Caller, id: number, input: RunInput): Promise<Run> {
   const key = optional(checkKey, "key", input.key);
   const title = optional(checkLabel, "title", input.title);
   checkJson("params", input.params);

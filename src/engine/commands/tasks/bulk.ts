@@ -1,17 +1,25 @@
-import { searchTasks, type TaskSearch } from "../../../database/queries/tasks";
+import { searchTasks, type TaskSearch } from "../../../database";
 import { AuditEntry, Job, Task } from "../../../entities";
-import { checkItems } from "../../../rules/input/checks";
-import { formatId } from "../../../rules/input/ids";
-import { badInput, conflict } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import { FINISHED_TASK_STATES, OPEN_TASK_STATES, UNRESOLVED_STATES } from "../../../rules/states/transitions";
-import { byId, chunks, groupBy, idsOf, required } from "../../../rules/values/lists";
-import { auditEntry } from "../../access/audit";
-import { covers, type Caller } from "../../access/caller";
+import {
+  badInput,
+  byId,
+  checkItems,
+  chunks,
+  conflict,
+  FINISHED_TASK_STATES,
+  formatId,
+  groupBy,
+  idsOf,
+  LIMITS,
+  OPEN_TASK_STATES,
+  pluck,
+  required,
+  UNRESOLVED_STATES,
+} from "../../../rules";
+import { auditEntry, covers, type Caller } from "../../access";
 import { whyClosed } from "../../admission/closed";
-import { lockTasks, reopenTasks, type TaskHead } from "../../tasks/task-states";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { lockTasks, reopenTasks, type TaskHead } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 import { stopTasksAndSteps } from "./end-tasks";
 
 export type TaskSelection = { ids: number[] } | TaskSearch;
@@ -44,16 +52,7 @@ async function applyToTasks(
   for (const thousand of chunks(ids, LIMITS.itemsPerCall)) {
     const counts = await store.inParts(thousand, async (tx, some) => {
       const owned = (await tx.byIds(Task, some, ["id", "appId", "jobId"])).filter((task) => covers(caller, task.appId));
-      const changed = await action(
-        tx,
-        idsOf(owned),
-        byId(
-          await tx.lazy.byIds(
-            Job,
-            owned.map((task) => task.jobId),
-          ),
-        ),
-      );
+      const changed = await action(tx, idsOf(owned), byId(await tx.lazy.byIds(Job, pluck(owned, "jobId"))));
       const entries = [...groupBy(changed, (task) => task.appId)].map(([appId, tasks]) => {
         const sample = tasks.slice(0, 20).map((task) => formatId("task", task.id));
         return auditEntry(

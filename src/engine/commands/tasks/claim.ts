@@ -1,13 +1,19 @@
-import { Worker } from "../../../entities";
-import { byId, groupBy, required } from "../../../rules/values/lists";
-import type { Caller } from "../../access/caller";
-import { lockOwned } from "../../access/lookup";
-import { mergeByAge, type Candidate, type Reading } from "../../tasks/best-first";
-import { findReadyTasks, findServedJobs, makeOffers, type Offer } from "../../tasks/offers";
-import { leasesUnderKey, openAttempts, type GrantedLease } from "../../tasks/open-attempts";
-import { cutBatches, findBatches } from "../../topics/batches";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { Worker, type GrantedLease } from "../../../entities";
+import { byId, groupBy, pluck, required } from "../../../rules";
+import { lockOwned, type Caller } from "../../access";
+import {
+  findReadyTasks,
+  findServedJobs,
+  leasesUnderKey,
+  makeOffers,
+  mergeByAge,
+  openAttempts,
+  type Candidate,
+  type Offer,
+  type Reading,
+} from "../../tasks";
+import { cutBatches, findBatches } from "../../topics";
+import type { Store, Tx } from "../../transaction/store";
 import { livingAppOf, markSeen } from "../../workers/presence";
 
 export interface ClaimRequest {
@@ -92,7 +98,7 @@ export function claimOnce(
       chosen.filter((candidate) => "deliveries" in candidate),
     );
     const taskIds = chosen.map((candidate) => ("id" in candidate ? candidate : required(cut, candidate)).id);
-    const jobs = byId(offers.map((offer) => offer.job));
+    const jobs = byId(pluck(offers, "job"));
     const claim = { ip: request.caller.ip, claimKey: request.claimKey ?? "" };
     outcome.leases = await openAttempts(tx, worker, claim, jobs, taskIds);
     outcome.jobIds = new Set(served.keys());

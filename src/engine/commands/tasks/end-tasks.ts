@@ -1,21 +1,22 @@
-import type { AttemptHead } from "../../../database/queries/attempts";
-import { Task } from "../../../entities";
-import { failure } from "../../../entities/values";
-import { formatId } from "../../../rules/input/ids";
-import type { AttemptOutcome } from "../../../rules/states/enums";
-import { isError } from "../../../rules/states/transitions";
-import { lockFailingJobs, recordOutcomes } from "../../jobs/health";
-import { withRuns } from "../../runs/advance";
-import type { RunSet } from "../../runs/run-set";
-import { finishTaskVisit, markErrors } from "../../runs/visits";
-import { closeAttempts, readJobsOf, stopTasks, type LeaseResult } from "../../tasks/close-attempts";
-import { lockLeases, type Lease } from "../../tasks/leases";
-import type { TaskHead } from "../../tasks/task-states";
+import type { AttemptHead } from "../../../database";
+import { failure, Task } from "../../../entities";
+import { formatId, isError, pluck, type AttemptOutcome } from "../../../rules";
+import { lockFailingJobs, recordOutcomes } from "../../jobs";
+import { finishTaskVisit, markErrors, withRuns, type RunSet } from "../../runs";
+import {
+  closeAttempts,
+  lockLeases,
+  readJobsOf,
+  stopTasks,
+  type Lease,
+  type LeaseResult,
+  type TaskHead,
+} from "../../tasks";
 import type { Tx } from "../../transaction/tx";
 
 // The two ways in which commands end tasks, with all that follows for their jobs and runs.
 
-export const runIdsOf = (rows: { runId: number | null }[]) => rows.map((row) => row.runId);
+export const runIdsOf = (rows: { runId: number | null }[]) => pluck(rows, "runId");
 
 /**
  * Ends those of the attempts that are still live. `expected` has how each is likely to end, which says what jobs to lock

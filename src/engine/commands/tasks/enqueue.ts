@@ -1,34 +1,34 @@
-import { appIdsByName, readJobsByName } from "../../../database/queries/definitions";
-import { readTasksByKey } from "../../../database/queries/tasks";
-import { build } from "../../../database/session";
-import { mapInTurns } from "../../../database/turn";
-import { Task, type Job } from "../../../entities";
-import { Unread } from "../../../entities/large-columns";
-import { checkItems, checkKey, checkPriority, optional } from "../../../rules/input/checks";
-import { badInput, conflict, notFound, quote } from "../../../rules/input/refusal";
-import { slices, weight } from "../../../rules/limits/budget";
-import { filledBytes, fillTemplates } from "../../../rules/time/templates";
-import { checkJson, overlay, type Json } from "../../../rules/values/json";
-import { distinct } from "../../../rules/values/lists";
-import { createdBy, type Caller } from "../../access/caller";
-import { mustCover } from "../../access/lookup";
+import { appIdsByName, build, mapInTurns, readJobsByName, readTasksByKey } from "../../../database";
+import { Task, Unread, type Job, type TaskInput } from "../../../entities";
+import {
+  badInput,
+  checkItems,
+  checkJson,
+  checkKey,
+  checkPriority,
+  conflict,
+  distinct,
+  filledBytes,
+  fillTemplates,
+  notFound,
+  optional,
+  overlay,
+  pluck,
+  quote,
+  slices,
+  weight,
+  type Json,
+} from "../../../rules";
+import { createdBy, mustCover, type Caller } from "../../access";
 import { whyClosed } from "../../admission/closed";
-import { addTasks } from "../../tasks/task-states";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
-
-export interface TaskDraft {
-  payload?: Json;
-  key?: string | null;
-  priority?: number | null;
-  runAt?: number | null;
-}
+import { addTasks } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 
 export interface EnqueueCall {
   caller: Caller;
   app: string;
   job: string;
-  tasks: TaskDraft[];
+  tasks: TaskInput[];
 }
 
 const JOB_COLUMNS = [
@@ -55,8 +55,8 @@ export async function checkEnqueue(call: EnqueueCall): Promise<EnqueueCall> {
 }
 
 async function findTargets(tx: Tx, calls: EnqueueCall[]): Promise<{ call: EnqueueCall; job: Target }[]> {
-  const appIds = await appIdsByName(tx, distinct(calls.map((call) => call.app)));
-  const names = distinct(calls.map((call) => call.job));
+  const appIds = await appIdsByName(tx, distinct(pluck(calls, "app")));
+  const names = distinct(pluck(calls, "job"));
   const jobs = await readJobsByName(tx, [...appIds.values()], names, JOB_COLUMNS);
   return calls.map((call) => {
     const appId = mustCover(call.caller, appIds, call.app);
@@ -89,11 +89,11 @@ interface Addition {
 
 /** Each task gets a copy of its job's payload, so those are made, written and let go a slice at a time. */
 async function addInSlices(tx: Tx, additions: Addition[]): Promise<void> {
-  const sizes = new Map(distinct(additions.map(({ job }) => job)).map((job) => [job, filledBytes(job.payload)]));
+  const sizes = new Map(distinct(pluck(additions, "job")).map((job) => [job, filledBytes(job.payload)]));
   const parts = [...slices(additions, ({ job }) => weight(1, sizes.get(job)))];
   for (const some of parts) {
     await mapInTurns(some, ({ task, job, own, at }) => (task.payload = payloadOf(job, own, task.availableAt, at)));
-    const tasks = some.map(({ task }) => task);
+    const tasks = pluck(some, "task");
     await addTasks(tx, tasks);
     if (parts.length > 1) for (const task of tasks) Object.assign(task, { payload: new Unread(task.bytes || 1) });
   }
@@ -102,7 +102,7 @@ async function addInSlices(tx: Tx, additions: Addition[]): Promise<void> {
 /** Two gateways that race on one key meet at its unique index, and the loser's next try finds the winner's task. */
 async function addOrFind(tx: Tx, calls: EnqueueCall[]): Promise<Task[][]> {
   const targets = await findTargets(tx, calls);
-  const keys = distinct(calls.flatMap((call) => call.tasks.map((task) => task.key)));
+  const keys = distinct(calls.flatMap((call) => pluck(call.tasks, "key")));
   const jobIds = distinct(targets.map(({ job }) => job.id));
   const known = keys.length === 0 ? [] : await readTasksByKey(tx, jobIds, keys);
   const byKey = new Map(known.map((task) => [`${task.jobId} ${task.key}`, task]));

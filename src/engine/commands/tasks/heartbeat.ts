@@ -1,31 +1,12 @@
-import { Attempt, Task, Worker } from "../../../entities";
-import { checkItems } from "../../../rules/input/checks";
-import { LIMITS } from "../../../rules/limits/limits";
-import { byId, distinct } from "../../../rules/values/lists";
-import { cutText } from "../../../rules/values/text";
-import type { Caller } from "../../access/caller";
-import { lockOwned } from "../../access/lookup";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { Attempt, Task, Worker, type Heartbeat, type LeaseProgress } from "../../../entities";
+import { byId, checkItems, cutText, distinct, LIMITS } from "../../../rules";
+import { lockOwned, type Caller } from "../../access";
+import { announceTask, findAttempts, lockLeases, reportedAmong, type Lease } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 import { markSeen } from "../../workers/presence";
-import { findAttempts, lockLeases, reportedAmong, type Lease } from "../../tasks/leases";
-import { announceTask } from "../../tasks/task-states";
-
-export interface Progress {
-  token: string;
-  progress?: number | null;
-  phase?: string | null;
-  pid?: number | null;
-}
-
-export interface Pulse {
-  enabled: boolean;
-  stop: string[];
-  now: number;
-}
 
 /** Only a real change is written and announced. */
-async function recordProgress(tx: Tx, updates: Map<Lease, Progress>): Promise<void> {
+async function recordProgress(tx: Tx, updates: Map<Lease, LeaseProgress>): Promise<void> {
   const told = [...updates].filter(([, { progress, phase }]) => progress != null || phase != null);
   const phases = byId(
     await tx.byIds(
@@ -51,7 +32,7 @@ async function recordProgress(tx: Tx, updates: Map<Lease, Progress>): Promise<vo
 }
 
 /** Extends the leases listed, even one that is past its time: a lease holds until the sweep takes it. */
-export function heartbeat(store: Store, caller: Caller, workerId: number, listed: Progress[]): Promise<Pulse> {
+export function heartbeat(store: Store, caller: Caller, workerId: number, listed: LeaseProgress[]): Promise<Heartbeat> {
   checkItems("leases", listed);
   return store.transact(async (tx) => {
     const worker = await lockOwned(tx, caller, Worker, workerId, "workerId");
@@ -67,7 +48,7 @@ export function heartbeat(store: Store, caller: Caller, workerId: number, listed
       known.filter((attempt) => !leases.has(attempt)),
     );
 
-    const updates = new Map<Lease, Progress>();
+    const updates = new Map<Lease, LeaseProgress>();
     const stop: string[] = [];
     for (const [at, update] of listed.entries()) {
       const attempt = attempts[at];

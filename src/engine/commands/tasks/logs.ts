@@ -1,30 +1,13 @@
-import { build } from "../../../database/session";
-import { Attempt, LogLine, Run } from "../../../entities";
-import type { LogFact } from "../../../events/event";
-import { checkItems } from "../../../rules/input/checks";
-import type { LogLevel } from "../../../rules/states/enums";
-import { LIMITS } from "../../../rules/limits/limits";
-import { byId, distinct, idsOf, required } from "../../../rules/values/lists";
-import { cutText } from "../../../rules/values/text";
-import type { Caller } from "../../access/caller";
+import { build } from "../../../database";
+import { Attempt, LogLine, Run, type AppendResult, type LogInput } from "../../../entities";
+import type { LogFact } from "../../../events";
+import { byId, checkItems, cutText, distinct, idsOf, LIMITS, pluck, required } from "../../../rules";
+import type { Caller } from "../../access";
+import { findAttempts, lockTasks } from "../../tasks";
 import type { Store } from "../../transaction/store";
-import { findAttempts } from "../../tasks/leases";
-import { lockTasks } from "../../tasks/task-states";
-
-export interface LogDraft {
-  token: string;
-  message: string;
-  level?: LogLevel | null;
-  at?: number | null;
-  sequence?: number | null;
-}
 
 /** An attempt that has ended still takes lines: the last words of a cancelled handler are often the ones that matter. */
-export function appendLogs(
-  store: Store,
-  caller: Caller,
-  drafts: LogDraft[],
-): Promise<{ appended: number; dropped: number }> {
+export function appendLogs(store: Store, caller: Caller, drafts: LogInput[]): Promise<AppendResult> {
   checkItems("entries", drafts);
   return store.transact(async (tx) => {
     const attempts = await findAttempts(
@@ -32,18 +15,9 @@ export function appendLogs(
       drafts.map(({ token }) => ({ caller, token })),
     );
     const known = distinct(attempts);
-    const tasks = byId(
-      await lockTasks(
-        tx,
-        known.map((attempt) => attempt.taskId),
-      ),
-    );
+    const tasks = byId(await lockTasks(tx, pluck(known, "taskId")));
     const counters = byId(await tx.byIds(Attempt, idsOf(known), ["id", "logLines", "logSequence"]));
-    const runs = await tx.byIds(
-      Run,
-      known.map((attempt) => attempt.runId),
-      ["id", "ancestors"],
-    );
+    const runs = await tx.byIds(Run, pluck(known, "runId"), ["id", "ancestors"]);
     const lineages = new Map<number | null, number[]>(runs.map((run) => [run.id, [...run.ancestors, run.id]]));
     const facts = new Map<number, LogFact>();
 

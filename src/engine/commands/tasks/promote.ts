@@ -1,6 +1,6 @@
-import { findDueDelayedTasks } from "../../../database/queries/due";
+import { findDueDelayedTasks } from "../../../database";
 import { Task } from "../../../entities";
-import { lockTasks, placeInQueue } from "../../tasks/task-states";
+import { lockTasks, placeInQueue } from "../../tasks";
 import type { Store } from "../../transaction/store";
 
 /** Moves delayed tasks whose time has come into their jobs' queues. Returns when the next is due. */

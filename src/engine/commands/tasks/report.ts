@@ -1,67 +1,33 @@
-import type { AttemptHead } from "../../../database/queries/attempts";
-import { appIdsByName } from "../../../database/queries/definitions";
-import { mapInTurns } from "../../../database/turn";
-import type { Failure } from "../../../entities";
-import { failure } from "../../../entities/values";
-import { Refusal } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import type { ReportOutcome, ReportStatus, TaskState } from "../../../rules/states/enums";
-import { checkJson, type Json } from "../../../rules/values/json";
-import { distinct, required } from "../../../rules/values/lists";
-import { cutOptional, cutText } from "../../../rules/values/text";
-import type { Caller } from "../../access/caller";
-import { withRuns } from "../../runs/advance";
-import type { RunSet } from "../../runs/run-set";
-import { checkNextStep } from "../../runs/visits";
-import type { LeaseResult } from "../../tasks/close-attempts";
-import { findAttempts, reportedAmong, type Lease } from "../../tasks/leases";
-import { addressMessages, publish, type MessageDraft, type Parcel } from "../../topics/publish";
-import { lockTopics } from "../../topics/topics";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { appIdsByName, mapInTurns, type AttemptHead } from "../../../database";
+import { failure, type Failure, type ReportResult, type TaskReport } from "../../../entities";
+import { checkJson, cutOptional, cutText, distinct, LIMITS, pluck, Refusal, required } from "../../../rules";
+import type { Caller } from "../../access";
+import { checkNextStep, withRuns, type RunSet } from "../../runs";
+import { findAttempts, reportedAmong, type Lease, type LeaseResult } from "../../tasks";
+import { addressMessages, lockTopics, publish, type Parcel } from "../../topics";
+import type { Store, Tx } from "../../transaction/store";
 import { endLeases, runIdsOf } from "./end-tasks";
-
-export interface Report {
-  token: string;
-  outcome: ReportOutcome;
-  output?: Json;
-  error?: { code?: string | null; message: string; stack?: string | null } | null;
-  retryable?: boolean | null;
-  retryAt?: number | null;
-  itemsTotal?: number | null;
-  itemsSucceeded?: number | null;
-  lastKey?: string | null;
-  note?: string | null;
-  nextStep?: string | null;
-  publish?: MessageDraft[] | null;
-}
 
 export interface ReportCall {
   caller: Caller;
-  reports: Report[];
-}
-
-export interface ReportResult {
-  status: ReportStatus;
-  taskState: TaskState | null;
-  message: string | null;
+  reports: TaskReport[];
 }
 
 interface Sent {
   caller: Caller;
-  report: Report;
+  report: TaskReport;
   token: string;
 }
 
 /** A report, and what can be taken of it. */
 interface Checked {
-  report: Report;
+  report: TaskReport;
   taken: Omit<LeaseResult, "lease">;
   parcels: Parcel[];
   message: string | null;
 }
 
-function failureOf({ error }: Report): Failure {
+function failureOf({ error }: TaskReport): Failure {
   return {
     code: cutOptional(error?.code, LIMITS.keyLength),
     message: cutText(error?.message ?? "The worker gave no reason.", LIMITS.errorMessageBytes),
@@ -149,7 +115,7 @@ async function takeReports(tx: Tx, sent: Sent[]): Promise<ReportResult[]> {
       );
       return live.map((lease) => resultOf(lease, required(checked, lease.attempt)));
     });
-    for (const { attempt, task } of results.map(({ lease }) => lease))
+    for (const { attempt, task } of pluck(results, "lease"))
       accepted.set(attempt, { status: "ACCEPTED", taskState: task.state, message: required(checked, attempt).message });
   });
 

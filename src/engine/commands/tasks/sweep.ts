@@ -1,13 +1,9 @@
-import { findExpiredAttempts, readStillExpired } from "../../../database/queries/attempts";
-import type { Attempt } from "../../../entities";
-import { failure } from "../../../entities/values";
-import { SECOND } from "../../../rules/time/durations";
-import { byId, idsOf, required } from "../../../rules/values/lists";
-import { withRuns } from "../../runs/advance";
-import type { LeaseResult } from "../../tasks/close-attempts";
-import type { Lease } from "../../tasks/leases";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { findExpiredAttempts, readStillExpired } from "../../../database";
+import { failure, type Attempt } from "../../../entities";
+import { byId, idsOf, required, SECOND } from "../../../rules";
+import { withRuns } from "../../runs";
+import type { Lease, LeaseResult } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 import { endLeases, runIdsOf } from "./end-tasks";
 
 function resultOf(lease: Lease, { expiresAt, timeoutAt }: Pick<Attempt, "expiresAt" | "timeoutAt">): LeaseResult {
@@ -23,7 +19,7 @@ function resultOf(lease: Lease, { expiresAt, timeoutAt }: Pick<Attempt, "expires
 export async function sweepLeases(store: Store): Promise<number | null> {
   const { reader, db } = store;
   const failed = store.failedIn("sweep", "attempts");
-  const { next, attempts } = await findExpiredAttempts(reader, db.availableSince, failed.search(1000));
+  const { next, attempts } = await findExpiredAttempts(reader, db.availability.since, failed.search(1000));
   // Another gateway may have granted these by a clock that has been set back, of which this one has not heard yet.
   if (attempts.length > 0) await db.availability.confirm();
 
@@ -33,7 +29,7 @@ export async function sweepLeases(store: Store): Promise<number | null> {
     return withRuns(tx, { ids: runIdsOf(some) }, (runs) =>
       endLeases(runs, new Map(some.map((attempt) => [attempt, "LOST"])), async (live) => {
         // A heartbeat may have come in before the lock.
-        const expired = byId(await readStillExpired(tx, ids, db.availableSince, tx.now));
+        const expired = byId(await readStillExpired(tx, ids, db.availability.since, tx.now));
         return live
           .filter(({ attempt }) => expired.has(attempt.id))
           .map((lease) => resultOf(lease, required(expired, lease.attempt.id)));

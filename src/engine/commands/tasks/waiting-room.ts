@@ -1,9 +1,6 @@
-import { App, Job } from "../../../entities";
-import type { Entry } from "../../../events/event";
-import { Refusal } from "../../../rules/input/refusal";
-import { monotonicOf, type CancelTimer } from "../../../rules/time/clock";
-import { groupBy } from "../../../rules/values/lists";
-import type { GrantedLease } from "../../tasks/open-attempts";
+import { App, Job, type GrantedLease } from "../../../entities";
+import type { Entry } from "../../../events";
+import { groupBy, monotonicOf, Refusal, type CancelTimer } from "../../../rules";
 import type { Store } from "../../transaction/store";
 import { claimOnce, type ClaimOutcome, type ClaimRequest } from "./claim";
 

@@ -1,6 +1,6 @@
 import { In, MoreThan, Not } from "typeorm";
 import { Topic } from "../../../entities";
-import { adoptSome } from "../../topics/adopt";
+import { adoptSome } from "../../topics";
 import type { Store } from "../../transaction/store";
 
 /** Goes on with the topics whose first consumer is still being given their backlog. Returns now if more may wait. */

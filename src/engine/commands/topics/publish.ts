@@ -1,13 +1,11 @@
-import { appIdsByName } from "../../../database/queries/definitions";
-import { checkItems } from "../../../rules/input/checks";
-import { distinct } from "../../../rules/values/lists";
-import type { Caller } from "../../access/caller";
-import { mustCover } from "../../access/lookup";
-import { addressMessages, publish, type MessageDraft } from "../../topics/publish";
-import { lockTopics } from "../../topics/topics";
+import { appIdsByName } from "../../../database";
+import type { MessageInput } from "../../../entities";
+import { checkItems, distinct } from "../../../rules";
+import { mustCover, type Caller } from "../../access";
+import { addressMessages, lockTopics, publish } from "../../topics";
 import type { Store } from "../../transaction/store";
 
-export function publishMessages(store: Store, caller: Caller, app: string, drafts: MessageDraft[]) {
+export function publishMessages(store: Store, caller: Caller, app: string, drafts: MessageInput[]) {
   checkItems("messages", drafts);
   return store.transact(async (tx) => {
     const appIds = await appIdsByName(tx, distinct([app, ...drafts.map((draft) => draft.app)]));

@@ -1,11 +1,8 @@
-import { readWaitingDeliveries } from "../../../database/queries/topics";
+import { readWaitingDeliveries } from "../../../database";
 import { Topic } from "../../../entities";
-import { LIMITS } from "../../../rules/limits/limits";
-import { idsOf } from "../../../rules/values/lists";
-import { audit } from "../../access/audit";
-import type { Caller } from "../../access/caller";
-import { lockOwned } from "../../access/lookup";
-import { dropDeliveries } from "../../topics/deliveries";
+import { idsOf, LIMITS } from "../../../rules";
+import { audit, lockOwned, type Caller } from "../../access";
+import { dropDeliveries } from "../../topics";
 import type { Store } from "../../transaction/store";
 import type { BulkOutcome } from "../tasks/bulk";
 

@@ -1,8 +1,8 @@
 import { In } from "typeorm";
 import { Attempt, Delivery, LogLine, Task } from "../../../entities";
-import { idsOf } from "../../../rules/values/lists";
-import type { TaskHead } from "../../tasks/task-states";
-import { eraseDeliveries } from "../../topics/deliveries";
+import { idsOf } from "../../../rules";
+import type { TaskHead } from "../../tasks";
+import { eraseDeliveries } from "../../topics";
 import type { Tx } from "../../transaction/tx";
 
 const ROWS_PER_TRANSACTION = 5000;

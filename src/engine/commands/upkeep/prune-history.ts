@@ -4,13 +4,12 @@ import {
   findExpiredTasks,
   findTasksOfRuns,
   findTopicsOfTasks,
+  isOutage,
   type ExpiredPage,
-} from "../../../database/queries/old-history";
-import { isOutage } from "../../../database/trouble";
+} from "../../../database";
 import { Run, Schedule, Topic, Visit } from "../../../entities";
-import { lockTasks } from "../../tasks/task-states";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { lockTasks } from "../../tasks";
+import type { Store, Tx } from "../../transaction/store";
 import { eraseTasks } from "./erase-tasks";
 
 const TASKS_PER_TRANSACTION = 500;

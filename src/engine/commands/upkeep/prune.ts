@@ -8,12 +8,11 @@ import {
   unusedDefinitions,
   workersGoneBefore,
   type Expired,
-} from "../../../database/queries/retention";
+} from "../../../database";
 import { AuditEntry, Tally, WebhookCall, Worker, type TallySubject } from "../../../entities";
-import { pruneEvents } from "../../../events/event-log";
-import { DAY, HOUR, MINUTE, SECOND } from "../../../rules/time/durations";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { pruneEvents } from "../../../events";
+import { DAY, HOUR, MINUTE, SECOND } from "../../../rules";
+import type { Store, Tx } from "../../transaction/store";
 import { pruneRuns, pruneTasks } from "./prune-history";
 
 export interface RetentionSettings {

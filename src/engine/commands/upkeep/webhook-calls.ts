@@ -1,7 +1,6 @@
 import { LessThanOrEqual } from "typeorm";
 import { Webhook, WebhookCall } from "../../../entities";
-import { HOUR, SECOND } from "../../../rules/time/durations";
-import { cutOptional } from "../../../rules/values/text";
+import { cutOptional, HOUR, SECOND } from "../../../rules";
 import type { Store } from "../../transaction/store";
 
 export const CALL_TIMEOUT = 10 * SECOND;

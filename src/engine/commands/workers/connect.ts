@@ -1,36 +1,16 @@
-import { readJobsByName } from "../../../database/queries/definitions";
-import { build } from "../../../database/session";
-import { App, AuditEntry, Worker } from "../../../entities";
-import { checkItems, checkKey, checkLabel, checkName, optional } from "../../../rules/input/checks";
-import { LIMITS } from "../../../rules/limits/limits";
-import { auditEntry } from "../../access/audit";
-import { createdBy, type Caller } from "../../access/caller";
-import { checkCovered, lockOrAddApp } from "../../apps/apps";
-import { addJobs } from "../../jobs/define";
-import type { JobSettings } from "../../jobs/settings";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
-import { seenBy } from "../../workers/presence";
+import { build, readJobsByName } from "../../../database";
+import { App, AuditEntry, Worker, type JobDeclaration, type WorkerInput } from "../../../entities";
+import { checkItems, checkKey, checkLabel, checkName, LIMITS, optional, pluck } from "../../../rules";
+import { createdBy, type Caller } from "../../access";
+import { checkCovered, lockOrAddApp } from "../../apps";
+import { addJobs } from "../../jobs";
+import type { Store, Tx } from "../../transaction/store";
+import { seenBy, workerEntry } from "../../workers/presence";
 
-export interface Introduction {
-  app: string;
-  instance: string;
-  host?: string | null;
-  pid?: number | null;
-  version?: string | null;
-  builtAt?: number | null;
-  jobs?: { name: string; input?: JobSettings | null }[] | null;
-}
-
-async function declareJobs(
-  tx: Tx,
-  caller: Caller,
-  app: App,
-  declared: NonNullable<Introduction["jobs"]>,
-): Promise<void> {
+async function declareJobs(tx: Tx, caller: Caller, app: App, declared: JobDeclaration[]): Promise<void> {
   const names = declared.map(({ name }, at) => checkName(`jobs[${at}].name`, name));
   const known = await readJobsByName(tx, [app.id], names, ["name"]);
-  const taken = new Set(known.map((job) => job.name));
+  const taken = new Set(pluck(known, "name"));
   const missing = declared.filter(({ name }) => !taken.has(name) && taken.add(name));
   await addJobs(
     tx,
@@ -41,7 +21,7 @@ async function declareJobs(
   );
 }
 
-export function connectWorker(store: Store, caller: Caller, input: Introduction): Promise<Worker> {
+export function connectWorker(store: Store, caller: Caller, input: WorkerInput): Promise<Worker> {
   const instance = checkKey("instance", input.instance);
   const host = optional(checkLabel, "host", input.host);
   const release = { version: optional(checkLabel, "version", input.version), builtAt: input.builtAt ?? null };
@@ -66,8 +46,7 @@ export function connectWorker(store: Store, caller: Caller, input: Introduction)
     tx.resolveAlerts(worker.nodeId);
 
     await declareJobs(tx, caller, app, checkItems("jobs", input.jobs ?? [], LIMITS.definitionsPerCall));
-    const entry = { action: "connectWorker", appId: app.id, subject: worker.nodeId, ...release };
-    await tx.insert(AuditEntry, [auditEntry(tx, caller, entry, { instance, host, pid: worker.pid })]);
+    await tx.insert(AuditEntry, [workerEntry(tx, caller, "connectWorker", worker, { host, pid: worker.pid })]);
     return worker;
   });
 }

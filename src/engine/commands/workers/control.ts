@@ -1,11 +1,9 @@
-import { readOpenAttemptsOfWorker, type AttemptHead } from "../../../database/queries/attempts";
+import { readOpenAttemptsOfWorker, type AttemptHead } from "../../../database";
 import { AuditEntry, Worker } from "../../../entities";
-import { audit, auditEntry } from "../../access/audit";
-import type { Caller } from "../../access/caller";
-import { lockOwned } from "../../access/lookup";
-import { withRuns } from "../../runs/advance";
-import type { Store } from "../../transaction/store";
-import type { Tx } from "../../transaction/tx";
+import { audit, lockOwned, type Caller } from "../../access";
+import { withRuns } from "../../runs";
+import type { Store, Tx } from "../../transaction/store";
+import { workerEntry } from "../../workers/presence";
 import { endLeases, runIdsOf } from "../tasks/end-tasks";
 
 export function setWorkerEnabled(store: Store, caller: Caller, id: number, enabled: boolean): Promise<Worker> {
@@ -39,9 +37,7 @@ export async function disconnectWorker(store: Store, caller: Caller, id: number)
     worker.online = false;
     await tx.update(Worker, [worker], ["online"]);
     tx.changed(worker, "UPDATED");
-    const { appId, nodeId, version, builtAt, instance } = worker;
-    const entry = { action: "disconnectWorker", appId, subject: nodeId, version, builtAt };
-    await tx.insert(AuditEntry, [auditEntry(tx, caller, entry, { instance, released: open.length })]);
+    await tx.insert(AuditEntry, [workerEntry(tx, caller, "disconnectWorker", worker, { released: open.length })]);
     return { worker, open };
   });
   await store.inParts(open, release);

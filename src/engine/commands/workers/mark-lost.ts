@@ -1,10 +1,8 @@
 import { LessThanOrEqual } from "typeorm";
 import { AuditEntry, Worker } from "../../../entities";
-import { quote } from "../../../rules/input/refusal";
-import { MINUTE } from "../../../rules/time/durations";
-import { idsOf } from "../../../rules/values/lists";
-import { auditEntry } from "../../access/audit";
+import { idsOf, MINUTE, quote } from "../../../rules";
 import type { Store } from "../../transaction/store";
+import { workerEntry } from "../../workers/presence";
 
 const OFFLINE_AFTER = MINUTE;
 
@@ -12,7 +10,7 @@ const OFFLINE_AFTER = MINUTE;
 export async function markLostWorkers(store: Store): Promise<number | null> {
   const [quietest] = await store.reader.find(Worker, { where: { online: true }, order: { seenAt: "ASC" }, take: 1 });
   if (!quietest) return null;
-  const dueAt = Math.max(quietest.seenAt, store.db.availableSince) + OFFLINE_AFTER;
+  const dueAt = Math.max(quietest.seenAt, store.db.availability.since) + OFFLINE_AFTER;
   if (dueAt > store.clock.now()) return dueAt;
 
   await store.transact(async (tx) => {
@@ -21,7 +19,7 @@ export async function markLostWorkers(store: Store): Promise<number | null> {
     const lost = (await tx.lock(Worker, ids)).filter((worker) => worker.online && worker.seenAt <= since);
     await tx.set(Worker, idsOf(lost), { online: false });
     const entries = lost.map((worker) => {
-      const { appId, nodeId, instance, host, pid, version, builtAt } = worker;
+      const { appId, nodeId, instance, host, pid } = worker;
       tx.changed(worker, "UPDATED");
       tx.raiseAlert(
         "WORKER_LOST",
@@ -29,8 +27,7 @@ export async function markLostWorkers(store: Store): Promise<number | null> {
         nodeId,
         `The worker ${quote(instance)} has been silent for 60 seconds, and did not disconnect.`,
       );
-      const entry = { action: "workerLost", success: false, appId, subject: nodeId, version, builtAt };
-      return auditEntry(tx, null, entry, { instance, host, pid });
+      return workerEntry(tx, null, "workerLost", worker, { host, pid });
     });
     await tx.insert(AuditEntry, entries);
   });

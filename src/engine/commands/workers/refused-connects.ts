@@ -1,12 +1,8 @@
-import { appIdsByName } from "../../../database/queries/definitions";
-import { AuditEntry } from "../../../entities";
-import type { Refusal } from "../../../rules/input/refusal";
-import { MINUTE } from "../../../rules/time/durations";
-import { cutOptional, cutText } from "../../../rules/values/text";
-import { auditEntry } from "../../access/audit";
-import type { Origin } from "../../access/caller";
+import { appIdsByName } from "../../../database";
+import { AuditEntry, type WorkerInput } from "../../../entities";
+import { cutOptional, cutText, MINUTE, type Refusal } from "../../../rules";
+import { auditEntry, type Origin } from "../../access";
 import type { Store } from "../../transaction/store";
-import type { Introduction } from "./connect";
 
 const ENTRIES_PER_MINUTE = 30;
 
@@ -18,7 +14,7 @@ export class RefusedConnects {
 
   constructor(private readonly store: Store) {}
 
-  async record(origin: Origin, input: Introduction, refusal: Refusal): Promise<void> {
+  async record(origin: Origin, input: WorkerInput, refusal: Refusal): Promise<void> {
     if (refusal.code === "UNAVAILABLE") return;
     const minute = Math.floor(this.store.clock.now() / MINUTE);
     if (minute !== this.minute) [this.minute, this.written] = [minute, 0];

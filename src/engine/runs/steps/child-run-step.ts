@@ -1,12 +1,6 @@
-import { measureSchedules } from "../../../database/queries/runs";
-import { mapInTurns } from "../../../database/turn";
+import { mapInTurns, measureSchedules } from "../../../database";
 import type { Schedule } from "../../../entities";
-import { badInput, quote } from "../../../rules/input/refusal";
-import { LIMITS } from "../../../rules/limits/limits";
-import { stepField } from "../../../rules/steps/drafts";
-import { exclusionAt } from "../../../rules/time/excluded-dates";
-import { jsonBytes } from "../../../rules/values/json";
-import { byId, distinct } from "../../../rules/values/lists";
+import { badInput, byId, distinct, exclusionAt, jsonBytes, LIMITS, pluck, quote, stepField } from "../../../rules";
 import { createRuns, paramsFor, type RunDraft } from "../create";
 import { reopenRun } from "../reopen";
 import type { LoadedRun, RunSet } from "../run-set";
@@ -78,7 +72,7 @@ export const childRunStep: StepKind = {
   resolve: (draft, targets) => ({ scheduleId: targetOf(draft, "schedule", targets).id }),
   is: (step) => step.scheduleId !== null,
   async starter(runs, steps) {
-    const sizes = byId(await measureSchedules(runs.tx, distinct(steps.map((step) => step.scheduleId))));
+    const sizes = byId(await measureSchedules(runs.tx, distinct(pluck(steps, "scheduleId"))));
     return {
       bytesOf: (step) => sizes.get(step.scheduleId ?? 0)?.bytes ?? 0,
       async prepare(starts) {

@@ -1,5 +1,4 @@
-import { badInput } from "../../../rules/input/refusal";
-import { stepField, type StepDraft } from "../../../rules/steps/drafts";
+import { badInput, stepField, type StepDraft } from "../../../rules";
 import { childRunStep } from "./child-run-step";
 import type { StepKind } from "./step-kind";
 import { taskStep } from "./task-step";

@@ -1,5 +1,5 @@
-import { readRunningChildren } from "../../../database/queries/runs";
-import { distinct } from "../../../rules/values/lists";
+import { readRunningChildren } from "../../../database";
+import { distinct, pluck } from "../../../rules";
 import type { RunSet } from "../run-set";
 
 /**
@@ -17,7 +17,7 @@ export class Nesting {
       await runs.lockSchedules(level);
       const pairs = await runs.query((reader) => readRunningChildren(reader, level));
       for (const { groupId, childId } of pairs) nesting.add(groupId, childId);
-      level = distinct(pairs.map(({ childId }) => childId)).filter((id) => !nesting.inside.has(id));
+      level = distinct(pluck(pairs, "childId")).filter((id) => !nesting.inside.has(id));
     }
     return nesting;
   }

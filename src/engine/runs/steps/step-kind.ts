@@ -1,10 +1,13 @@
-import type { Job, Schedule, Visit } from "../../../entities";
-import { failure } from "../../../entities/values";
-import { badInput, quote } from "../../../rules/input/refusal";
-import { stepField, type StepDraft } from "../../../rules/steps/drafts";
-import type { StepDefinition } from "../../../rules/steps/routing";
-import { fillTemplates } from "../../../rules/time/templates";
-import type { Json } from "../../../rules/values/json";
+import { failure, type Job, type Schedule, type Visit } from "../../../entities";
+import {
+  badInput,
+  fillTemplates,
+  quote,
+  stepField,
+  type Json,
+  type StepDefinition,
+  type StepDraft,
+} from "../../../rules";
 import type { Tx } from "../../transaction/tx";
 import type { LoadedRun, RunSet } from "../run-set";
 import { finishVisit } from "../visits";

@@ -1,16 +1,8 @@
-import { build } from "../../../database/session";
-import { mapInTurns } from "../../../database/turn";
-import { Job, Task, type Visit } from "../../../entities";
-import { storedBytes } from "../../../entities/large-columns";
-import { badInput, quote } from "../../../rules/input/refusal";
-import { weight } from "../../../rules/limits/budget";
-import { LIMITS } from "../../../rules/limits/limits";
-import { stepField } from "../../../rules/steps/drafts";
-import { jsonBytes, overlay } from "../../../rules/values/json";
-import { byId, distinct } from "../../../rules/values/lists";
+import { build, mapInTurns } from "../../../database";
+import { Job, storedBytes, Task, type Visit } from "../../../entities";
+import { badInput, byId, distinct, jsonBytes, LIMITS, overlay, pluck, quote, stepField, weight } from "../../../rules";
 import { whyClosed } from "../../admission/closed";
-import { stopTasks } from "../../tasks/close-attempts";
-import { addTasks, lockTasks, reopenTasks, type TaskHead } from "../../tasks/task-states";
+import { addTasks, lockTasks, reopenTasks, stopTasks, type TaskHead } from "../../tasks";
 import type { RunSet } from "../run-set";
 import { inputVisits } from "../visits";
 import { failToStart, fillFor, targetOf, type Arrival, type StepKind } from "./step-kind";
@@ -82,11 +74,7 @@ export const taskStep: StepKind = {
   },
   is: (step) => step.jobId !== null,
   async starter(runs, steps) {
-    const found = await runs.tx.lazy.byIds(
-      Job,
-      steps.map((step) => step.jobId),
-      JOB_COLUMNS,
-    );
+    const found = await runs.tx.lazy.byIds(Job, pluck(steps, "jobId"), JOB_COLUMNS);
     const jobs: Jobs = byId(found);
     const sizes = new Map(found.map((job) => [job.id, storedBytes(job.payload)]));
     return {
@@ -97,10 +85,5 @@ export const taskStep: StepKind = {
       },
     };
   },
-  cancel: (tx, visits) =>
-    stopTasks(
-      tx,
-      visits.map((visit) => visit.taskId),
-      "CANCELLED",
-    ),
+  cancel: (tx, visits) => stopTasks(tx, pluck(visits, "taskId"), "CANCELLED"),
 };

@@ -1,9 +1,18 @@
 import { Field, Float, InputType, Int, ObjectType } from "type-graphql";
 import { Column, type ColumnOptions } from "typeorm";
-import { defaultsOf, explain, isNullable, withColumns } from "../rules/settings/setting";
-import type { InputOf, Settings, Stored, ValueType } from "../rules/settings/setting";
+import {
+  defaultsOf,
+  explain,
+  isNullable,
+  withColumns,
+  type InputOf,
+  type Settings,
+  type Stored,
+  type ValueType,
+} from "../../rules";
 import { BOOLEAN, INTEGER, JSON_TEXT, REAL, TEXT, TIME } from "./columns";
-import { DateTime, JsonValue } from "./fields";
+import { DateTime, OutputType } from "./fields";
+import { JsonValue } from "./json-scalar";
 
 // Makes columns, output fields and input types from the declarations in rules/settings.
 
@@ -50,6 +59,8 @@ function classOf(name: string, settings: Settings, direction: Direction, descrip
 export const inputTypeOf = <S extends Settings>(name: string, settings: S, description: string) =>
   classOf(name, settings, "input", description) as new () => InputOf<S>;
 
+export const OutputFields = (settings: Settings) => (target: Class) => addFields(target, settings, "output");
+
 /** Gives an entity a column and a field for each setting. */
 export const SettingFields = (settings: Settings) => (entity: Class) => {
   addFields(entity, settings, "output");
@@ -63,7 +74,7 @@ export const SettingFields = (settings: Settings) => (entity: Class) => {
 export function withDefaults<Base extends object, S extends Settings>(base: abstract new () => Base, settings: S) {
   const defaults = defaultsOf(settings);
   // TypeGraphQL inherits fields only through classes that it knows.
-  @ObjectType({ simpleResolvers: true })
+  @OutputType()
   abstract class WithDefaults extends (base as Class) {
     constructor() {
       super();

@@ -1,12 +1,6 @@
 import { Field, InputType } from "type-graphql";
-import type { KeyInput } from "../../engine/commands/definitions/keys";
-import { about, DateTime, nullable } from "../../entities/fields";
-import { inputTypeOf } from "../../entities/settings";
-import { APP_SETTINGS } from "../../rules/settings/app";
-import { JOB_SETTINGS } from "../../rules/settings/job";
-import { SCHEDULE_SETTINGS } from "../../rules/settings/schedule";
-import { WEBHOOK_SETTINGS } from "../../rules/settings/webhook";
-import { Role } from "../../rules/states/enums";
+import { APP_SETTINGS, JOB_SETTINGS, Role, SCHEDULE_SETTINGS, WEBHOOK_SETTINGS } from "../../rules";
+import { about, DateTime, inputTypeOf, Optional } from "../base";
 
 const RULES =
   "A field left out keeps its value, or takes its default. Null clears it, or restores the default where it cannot be empty.";
@@ -24,16 +18,16 @@ export const WebhookInput = inputTypeOf("WebhookInput", WEBHOOK_SETTINGS, RULES)
 export type WebhookInput = InstanceType<typeof WebhookInput>;
 
 @InputType()
-export class ApiKeyInput implements KeyInput {
+export class ApiKeyInput {
   @Field(() => String, about("Who or what uses it. Stamps and the audit log show this."))
   name!: string;
 
   @Field(() => Role)
   role!: Role;
 
-  @Field(() => [String], nullable("The names of its apps, which need not exist yet. Null: all, as ADMIN requires."))
+  @Optional([String], "The names of its apps, which need not exist yet. Null: all, as ADMIN requires.")
   apps?: string[] | null;
 
-  @Field(() => DateTime, nullable())
+  @Optional(DateTime)
   expiresAt?: number | null;
 }

@@ -1,8 +1,8 @@
-import { takeTurn } from "../../database/turn";
-import type { Definition } from "../../entities";
-import { conflict, quote, Refusal } from "../../rules/input/refusal";
-import { weight } from "../../rules/limits/budget";
-import { updatedBy, type Caller } from "../access/caller";
+import { In } from "typeorm";
+import { takeTurn, type EntityClass } from "../../database";
+import { App, Schedule, StepLink, type Definition, type Node } from "../../entities";
+import { byId, checkName, conflict, idsOf, quote, Refusal, required, weight } from "../../rules";
+import { updatedBy, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 
 export interface Declaration<Settings> {
@@ -60,4 +60,31 @@ export function markDeleted(tx: Tx, caller: Caller, definition: Definition): voi
   Object.assign(definition, updatedBy(tx, caller), { deletedAt: tx.now, tombstone: definition.id });
   tx.resolveAlerts(definition.nodeId);
   tx.changed(definition, "DELETED");
+}
+
+/** `others` says among which rows the name has to be unique, and `fix` what to do instead. */
+export async function checkNameIsFree(
+  tx: Tx,
+  entity: EntityClass<Node & { name: string }>,
+  name: string,
+  others: object,
+  fix = "update that one",
+): Promise<void> {
+  const taken = await tx.findOne(entity, { ...others, name: checkName("name", name) });
+  if (!taken) return;
+  const what = taken instanceof App ? "there is an app" : `the app has a ${taken.nodeKind}`;
+  throw conflict("name", `${what} ${quote(name)} already. Choose another name, or ${fix}.`);
+}
+
+/** Refuses to delete jobs or schedules that a step of a living schedule runs. */
+export async function checkUnused(tx: Tx, doomed: Definition[], key: "jobId" | "childId"): Promise<void> {
+  const [link] = await tx.find(StepLink, { where: { [key]: In(idsOf(doomed)) }, take: 1 });
+  const [user] = await tx.byIds(Schedule, [link?.scheduleId ?? null], ["name"]);
+  if (!user) return;
+  const { name, nodeKind } = required(byId(doomed), link?.[key]);
+  const what = key === "jobId" ? "schedule" : "group";
+  throw conflict(
+    "id",
+    `the ${what} ${quote(user.name)} has a step that runs the ${nodeKind} ${quote(name)}. Edit or delete the ${what} first.`,
+  );
 }

@@ -1,5 +1,5 @@
 import type { ColumnOptions } from "typeorm";
-import { jsonText, parseJson } from "../rules/values/json";
+import { jsonText, parseJson } from "../../rules";
 
 // These say how a value is read and written. The migrations give each column its exact type on each engine.
 export const INTEGER: ColumnOptions = { type: "bigint" };

@@ -1,15 +1,15 @@
 import { Field, Float, Int, ObjectType } from "type-graphql";
-import type { BulkOutcome } from "../../engine/commands/tasks/bulk";
-import { ApiKey, Task, Webhook } from "../../entities";
-import { about, DateTime, nullable, SafeInt } from "../../entities/fields";
-import { ReportStatus, TaskState } from "../../rules/states/enums";
-import { encodeCursor } from "../paging/cursors";
+import { ReportStatus, STEP_SETTINGS, TaskState } from "../../rules";
+import { ApiKey } from "../api-key";
+import { about, DateTime, nullable, OutputFields, OutputType, SafeInt } from "../base";
+import { Task } from "../task";
+import { Webhook } from "../webhook";
 
 // The object types that have no table, and no relation to load.
 
 const SECRET = about("This is the only time that it is shown.");
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class NewApiKey {
   @Field(() => ApiKey)
   apiKey!: ApiKey;
@@ -18,7 +18,7 @@ export class NewApiKey {
   secret!: string;
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class NewWebhook {
   @Field(() => Webhook)
   webhook!: Webhook;
@@ -27,10 +27,7 @@ export class NewWebhook {
   secret!: string;
 }
 
-@ObjectType({
-  simpleResolvers: true,
-  description: "What one call of a bulk action did. A call deals with 10,000 at most.",
-})
+@OutputType("What one call of a bulk action did. A call deals with 10,000 at most.")
 export class BulkResult {
   @Field(() => Int, about("How many were changed."))
   count!: number;
@@ -39,11 +36,7 @@ export class BulkResult {
   next!: string | null;
 }
 
-export function bulkResult(list: string, { count, last }: BulkOutcome): BulkResult {
-  return { count, next: last === null ? null : encodeCursor(list, { id: last, name: "" }) };
-}
-
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class PublishResult {
   @Field(() => Int)
   published!: number;
@@ -52,7 +45,7 @@ export class PublishResult {
   dropped!: number;
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class AppendResult {
   @Field(() => Int)
   appended!: number;
@@ -61,8 +54,8 @@ export class AppendResult {
   dropped!: number;
 }
 
-@ObjectType({ simpleResolvers: true, description: "The right to work on a task, until it expires." })
-class Lease {
+@ObjectType("Lease", { simpleResolvers: true, description: "The right to work on a task, until it expires." })
+export class GrantedLease {
   @Field(() => String, about("Send it with heartbeats, logs and the report."))
   token!: string;
 
@@ -76,13 +69,13 @@ class Lease {
   task!: Task;
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class Claim {
-  @Field(() => [Lease], about("Empty if there was no work."))
-  leases!: Lease[];
+  @Field(() => [GrantedLease], about("Empty if there was no work."))
+  leases!: GrantedLease[];
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class Heartbeat {
   @Field(() => Boolean, about("Whether the worker is enabled."))
   enabled!: boolean;
@@ -94,7 +87,7 @@ export class Heartbeat {
   now!: number;
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class ReportResult {
   @Field(() => ReportStatus)
   status!: ReportStatus;
@@ -106,7 +99,7 @@ export class ReportResult {
   message!: string | null;
 }
 
-@ObjectType({ simpleResolvers: true, description: "The attempts that ended in one stretch of time." })
+@OutputType("The attempts that ended in one stretch of time.")
 export class TimelineBucket {
   @Field(() => DateTime)
   start!: number;
@@ -124,7 +117,7 @@ export class TimelineBucket {
   meanSeconds!: number | null;
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export class CronPreview {
   @Field(() => String, about("The expression in words."))
   description!: string;
@@ -133,7 +126,7 @@ export class CronPreview {
   times!: number[];
 }
 
-@ObjectType({ simpleResolvers: true, description: "One level of the tree that schedules' categories make." })
+@OutputType("One level of the tree that schedules' categories make.")
 export class Category {
   @Field(() => String)
   path!: string;
@@ -141,3 +134,8 @@ export class Category {
   @Field(() => Int, about("At this level and below it."))
   scheduleCount!: number;
 }
+
+/** Its job and its schedule are relations. */
+@OutputType("A step as it was defined. A null field takes its default.")
+@OutputFields(STEP_SETTINGS)
+export class Step {}

@@ -1,12 +1,19 @@
 import "reflect-metadata";
 import { GraphQLScalarType, Kind } from "graphql";
 import { GraphQLDateTime, GraphQLSafeInt } from "graphql-scalars";
-import { registerEnumType } from "type-graphql";
-import * as enums from "../rules/states/enums";
-import { isoTime } from "../rules/values/text";
+import { Field, ObjectType, registerEnumType } from "type-graphql";
+import { isoTime } from "../../rules";
+import * as enums from "../../rules/states/enums";
 
 export const about = (description: string) => ({ description });
 export const nullable = (description?: string) => ({ nullable: true, description });
+
+/** A field of an input or of a set of arguments, which may be left out. */
+export const Optional = (type: object, description?: string): PropertyDecorator =>
+  Field(() => type, nullable(description));
+
+/** An object type whose fields are plain properties, unless a resolver class has them. */
+export const OutputType = (description?: string) => ObjectType({ simpleResolvers: true, description });
 
 function parseTime(value: unknown): number {
   try {
@@ -25,8 +32,6 @@ export const DateTime = new GraphQLScalarType<number, string>({
   parseValue: parseTime,
   parseLiteral: (node) => parseTime(node.kind === Kind.STRING ? node.value : undefined),
 });
-
-export { JsonValue } from "./json-scalar";
 
 export const SafeInt = new GraphQLScalarType({
   ...GraphQLSafeInt.toConfig(),
@@ -120,3 +125,4 @@ describe("AlertKind", "What went wrong.", {
   CLOCK_JUMPED: "The clock was ahead and was set back, so schedules or jobs are silent. rewindApp starts them again.",
 });
 describe("Change", "What happened to a node.");
+describe("DefinitionKind", "What applyDefinitions creates, edits or deletes.");

@@ -1,5 +1,5 @@
 import { GraphQLScalarType, Kind, type ValueNode } from "graphql";
-import { numberOf, type Json } from "../rules/values/json";
+import { numberOf, type Json } from "../../rules";
 
 type Variables = Readonly<Record<string, unknown>> | null | undefined;
 

@@ -1,23 +1,15 @@
-import { appIdsByName } from "../../database/queries/definitions";
-import { build } from "../../database/session";
-import { App } from "../../entities";
-import { checkName } from "../../rules/input/checks";
-import { quote, Refusal } from "../../rules/input/refusal";
-import { APP_SETTINGS } from "../../rules/settings/app";
-import { applySettings, type InputOf } from "../../rules/settings/setting";
-import { audit } from "../access/audit";
-import { coversName, createdBy, updatedBy, type Caller } from "../access/caller";
-import { lockApp } from "../access/lookup";
+import { appIdsByName, build } from "../../database";
+import { App, type AppInput } from "../../entities";
+import { APP_SETTINGS, applySettings, checkName, quote, Refusal } from "../../rules";
+import { audit, coversName, createdBy, lockApp, updatedBy, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 
-export type AppSettings = InputOf<typeof APP_SETTINGS>;
-
-export function applyAppSettings(app: App, input: AppSettings): App {
+export function applyAppSettings(app: App, input: AppInput): App {
   applySettings(APP_SETTINGS, app, input);
   return app;
 }
 
-export async function addApp(tx: Tx, caller: Caller, name: string, input: AppSettings): Promise<App> {
+export async function addApp(tx: Tx, caller: Caller, name: string, input: AppInput): Promise<App> {
   const app = build(App, { name: checkName("name", name), ...createdBy(tx, caller), ...updatedBy(tx, caller) });
   await tx.save(App, applyAppSettings(app, input));
   tx.changed(app, "CREATED");

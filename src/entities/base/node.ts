@@ -1,8 +1,8 @@
 import { Field, ID, Int, InterfaceType, ObjectType } from "type-graphql";
 import { Column, PrimaryGeneratedColumn } from "typeorm";
-import { formatId, type NodeKind } from "../rules/input/ids";
+import { formatId, type NodeKind } from "../../rules";
 import { INTEGER, orNull, TEXT, TIME } from "./columns";
-import { about, DateTime, nullable } from "./fields";
+import { about, DateTime, nullable, OutputType } from "./fields";
 
 export abstract class Row {
   @PrimaryGeneratedColumn({ type: "integer" })
@@ -14,7 +14,7 @@ export abstract class Row {
   resolveType: (node: object) => node.constructor.name,
 })
 export abstract class Node extends Row {
-  abstract get nodeKind(): NodeKind;
+  declare readonly nodeKind: NodeKind;
 
   @Field(() => ID, { name: "id", description: "As in task_1042: unique across types, and never reused." })
   get nodeId(): string {
@@ -22,7 +22,16 @@ export abstract class Node extends Row {
   }
 }
 
-@ObjectType({ simpleResolvers: true, description: "When something was done, by whom and from where." })
+export const ENTITY_OF = {} as Record<NodeKind, new () => Node>;
+
+/** An object type that node(id) can fetch. `nodeKind` begins its ids. */
+export const NodeType = (nodeKind: NodeKind, description: string) => (entity: new () => Node) => {
+  ENTITY_OF[nodeKind] = entity;
+  Object.defineProperty(entity.prototype, "nodeKind", { value: nodeKind });
+  ObjectType({ implements: Node, simpleResolvers: true, description })(entity);
+};
+
+@OutputType("When something was done, by whom and from where.")
 export class Stamp {
   @Field(() => DateTime)
   at!: number;
@@ -41,7 +50,7 @@ export function stamp(at: number, by: string | null, keyId: number | null, ip: s
   return { at, by, keyId: keyId === null ? null : formatId("key", keyId), ip };
 }
 
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export abstract class CreatedNode extends Node {
   @Column(TIME)
   createdAt = 0;
@@ -61,8 +70,15 @@ export abstract class CreatedNode extends Node {
   }
 }
 
+@OutputType()
+export abstract class TracedNode extends CreatedNode {
+  @Field(() => String, nullable("The W3C trace id of the call that caused it."))
+  @Column(orNull(TEXT))
+  traceId: string | null = null;
+}
+
 /** What people define and name: apps, jobs and schedules. */
-@ObjectType({ simpleResolvers: true })
+@OutputType()
 export abstract class Definition extends CreatedNode {
   @Field(() => String, about("The lasting key. It never changes."))
   @Column(TEXT)

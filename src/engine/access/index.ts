@@ -1,0 +1,5 @@
+export * from "./audit";
+export * from "./caller";
+export * from "./keyring";
+export * from "./lookup";
+export * from "./secrets";

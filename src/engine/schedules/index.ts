@@ -1,0 +1,5 @@
+export * from "./cursor";
+export * from "./define";
+export * from "./open-runs";
+export * from "./plans";
+export * from "./settings";

@@ -1,0 +1,6 @@
+export * from "./best-first";
+export * from "./close-attempts";
+export * from "./leases";
+export * from "./offers";
+export * from "./open-attempts";
+export * from "./task-states";
