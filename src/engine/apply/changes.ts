@@ -26,6 +26,7 @@ export function differences<Field extends string>(
   after: Record<NoInfer<Field>, unknown>,
 ): FieldChange[] {
   return (Object.keys(settings) as Field[])
+    .filter((field) => before[field] !== after[field])
     .map((field) => ({ field, before: shown(field, before[field]), after: shown(field, after[field]) }))
     .filter((change) => !isDeepStrictEqual(change.before, change.after));
 }

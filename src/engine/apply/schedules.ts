@@ -45,14 +45,13 @@ export async function planSchedules(
 ): Promise<PlannedWrite[]> {
   const steps = await currentSteps(tx, [...present.values()]);
   const writes: PlannedWrite[] = [];
+  const blank = { ...new Schedule(), steps: null };
   await forEachDefinition("schedules", listOf(childrenFirst(declared)), ({ name, input }) => {
     const schedule = present.get(name);
     const settings = build(Schedule, { enabled: schedule?.enabled ?? true });
     applyScheduleSettings(settings, input, schedule);
-    const wanted = { ...settings, steps: (input.steps ?? []).map(bareStep) };
-    const before = schedule
-      ? { ...schedule, steps: steps.get(schedule.id)?.map(bareStep) }
-      : { ...new Schedule(), steps: null };
+    const wanted = Object.assign(settings, { steps: (input.steps ?? []).map(bareStep) });
+    const before = schedule ? { ...schedule, steps: steps.get(schedule.id)?.map(bareStep) } : blank;
     const fields = differences(SCHEDULE_SETTINGS, before, wanted);
     if (!schedule) writes.push({ name, id: null, input, fields });
     else if (fields.length > 0) writes.push({ name, id: schedule.id, input: editOf(wanted, fields), fields });

@@ -11,8 +11,7 @@ import {
   LIMITS,
   pick,
   pluck,
-  STEP_SETTINGS,
-  withColumns,
+  STEP_FIELDS,
   type StepDefinition,
   type StepDraft,
 } from "../../rules";
@@ -71,15 +70,14 @@ async function findTargets(tx: Tx, appId: number, steps: StepDraft[]): Promise<T
 }
 
 function resolveStep(draft: StepDraft, targets: Targets): StepDefinition {
-  const given = withColumns(STEP_SETTINGS).map(([field]) => [field, draft[field as keyof StepDraft] ?? null]);
-  const settings = Object.fromEntries(given) as StepDefinition;
-  return {
-    ...settings,
-    needs: distinct(draft.needs ?? []),
-    jobId: null,
-    scheduleId: null,
-    ...kindOfDraft(draft).resolve(draft, targets),
-  };
+  const settings = Object.fromEntries(
+    STEP_FIELDS.map((field) => [field, draft[field] ?? null]),
+  ) as unknown as StepDefinition;
+  return Object.assign(
+    settings,
+    { needs: distinct(draft.needs ?? []), jobId: null, scheduleId: null },
+    kindOfDraft(draft).resolve(draft, targets),
+  );
 }
 
 export async function unlinkSteps(tx: Tx, scheduleIds: number[]): Promise<void> {

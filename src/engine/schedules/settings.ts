@@ -1,15 +1,15 @@
 import type { Schedule, ScheduleInput } from "../../entities";
-import { applySettings, badInput, checkCron, checkOrder, SCHEDULE_SETTINGS, type StoredCron } from "../../rules";
+import { applySettings, badInput, checkCron, checkOrder, pick, SCHEDULE_SETTINGS, type StoredCron } from "../../rules";
 
 /** Lays the input over the schedule, and refuses settings that do not fit together. Steps are the plan's concern. */
 export function applyScheduleSettings(
   schedule: Schedule,
   input: ScheduleInput,
-  stored: StoredCron = { ...schedule },
+  stored: StoredCron = pick(schedule, ["cron", "cronDialect"]),
 ): void {
   applySettings(SCHEDULE_SETTINGS, schedule, input);
-  const { cron, execution, maxParallel, startsAt, endsAt } = schedule;
-  if (cron !== null) checkCron({ ...schedule, cron }, stored);
+  const { cron, cronDialect, timezone, execution, maxParallel, startsAt, endsAt } = schedule;
+  if (cron !== null) checkCron({ cron, cronDialect, timezone }, stored);
   checkOrder("startsAt", startsAt, "endsAt", endsAt);
   if (execution === "SERIAL" && maxParallel !== null) {
     throw badInput("maxParallel", "is for CONCURRENT schedules. Set it to null, or change the execution.");

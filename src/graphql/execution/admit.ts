@@ -1,7 +1,7 @@
 import { OperationTypeNode } from "graphql";
-import { nextTurn, spendTurn } from "../../database";
+import { spendTurn } from "../../database";
 import { formatCursor } from "../../events";
-import { LIMITS, weight } from "../../rules";
+import { weight } from "../../rules";
 import type { Context } from "../context/context";
 import { argumentOf, checkCost, type Cost } from "../limits/cost";
 import type { Variables } from "../limits/variables";
@@ -23,9 +23,7 @@ export async function admit(context: Context, operation: Operation, variables: V
 
   const cost = checkCost(schema, document, definition, variables);
   context.variableItems = cost.items;
-  // Reading long lists and coercing them are a turn's work each.
   spendTurn(weight(cost.items));
-  if (cost.items > LIMITS.itemsPerCall) await nextTurn();
   if (definition.operation === OperationTypeNode.QUERY) context.budget.share(context.signal, cost.objects);
   if (fields.some((field) => field.name.value === "eventCursor"))
     context.eventCursor = formatCursor(await tail.positionOf(null));

@@ -17,6 +17,11 @@ import {
 import { DateTime, JsonValue } from "../../entities";
 import type { Variables } from "../limits/variables";
 
+export interface Call {
+  document: DocumentNode;
+  variableValues: Variables;
+}
+
 /** No document can hold this name, because it has a space. */
 const twinName = (name: string) => `${name} json`;
 
@@ -44,7 +49,7 @@ export function keepVariablesAsSent(
   schema: GraphQLSchema,
   document: DocumentNode,
   operation: OperationDefinitionNode,
-): (variables: Variables) => { document: DocumentNode; variableValues: Variables } {
+): (variables: Variables) => Call {
   const definitions = operation.variableDefinitions ?? [];
   const converted = definitions.filter(({ type }) => {
     const named = getNamedType(typeFromAST(schema, type));

@@ -7,11 +7,13 @@ import {
   type OperationDefinitionNode,
 } from "graphql";
 import { compileQuery, isCompiledQuery, type CompiledQuery } from "graphql-jit";
-import { isSafeToCompile } from "./compilable";
+import { LIMITS } from "../../rules";
 import type { Context } from "../context/context";
-import { keepVariablesAsSent } from "./json-variables";
 import { rootFields } from "../limits/cost";
 import type { Variables } from "../limits/variables";
+import { isSafeToCompile } from "./compilable";
+import { keepVariablesAsSent, type Call } from "./json-variables";
+import { coerceInTurns } from "./long-variables";
 
 /** Compiling costs as much as some tens of small executions, so it waits for the operation to repeat. */
 const COMPILE_AT = 3;
@@ -59,7 +61,11 @@ export class Operation {
     const { schema, document, definition } = this;
     this.asSent ??= keepVariablesAsSent(schema, document, definition);
     const args = { schema, operationName: definition.name?.value, rootValue, contextValue: context };
-    return execute({ ...args, ...this.asSent(variables) });
+    const call = this.asSent(variables);
+    const run = (some: Call) => execute({ ...args, ...some });
+    return context.variableItems > LIMITS.itemsPerCall
+      ? coerceInTurns(schema, call, args.operationName).then(run)
+      : run(call);
   }
 
   /** The same for subscriptions that give an event the same result. The root's arguments only choose the events. */

@@ -75,9 +75,9 @@ export function applySettings<S extends Settings>(
   input: InputOf<S>,
   cleared: Record<string, unknown> = {},
 ): void {
-  for (const [field, one] of withColumns(settings)) {
-    const value: unknown = input[field];
-    if (value === undefined) continue;
+  for (const field in settings) {
+    const [one, value] = [settings[field] as Setting, input[field] as unknown];
+    if (value === undefined || one.column === false) continue;
     const ofNull = cleared[field] ?? (isNullable(one) ? null : one.default);
     Object.assign(target, { [field]: value === null ? ofNull : one.type.check(field, value) });
   }

@@ -1,4 +1,4 @@
-import { setting } from "./setting";
+import { setting, withColumns, type Stored } from "./setting";
 import { PRIORITY } from "./shared";
 import { Types } from "./types";
 
@@ -21,3 +21,6 @@ export const STEP_SETTINGS = {
     defaultText: "the schedule's stepRetryDelaySeconds, else the job's",
   }),
 };
+
+/** Those that a plan stores as they are given. */
+export const STEP_FIELDS = withColumns(STEP_SETTINGS).map(([field]) => field as keyof Stored<typeof STEP_SETTINGS>);

@@ -1,8 +1,8 @@
-import { checkItems, checkName, optional } from "../input/checks";
+import { checkItems, checkName } from "../input/checks";
 import { badInput, quote } from "../input/refusal";
 import { LIMITS } from "../limits/limits";
-import { withColumns, type InputOf } from "../settings/setting";
-import { STEP_SETTINGS } from "../settings/step";
+import type { InputOf, Setting } from "../settings/setting";
+import { STEP_FIELDS, STEP_SETTINGS } from "../settings/step";
 import type { Execution } from "../states/enums";
 import { ERROR, SUCCESS, SUSPEND } from "./routing";
 
@@ -13,9 +13,10 @@ export const stepField = (step: { name: string }, field: string): string => `ste
 
 /** Those that name another step, a job or a schedule are checked where they are looked up. */
 function checkSettings(step: StepDraft): void {
-  for (const [field, { type }] of withColumns(STEP_SETTINGS)) {
-    if (!["name", "next", "onError", "needs"].includes(field))
-      optional(type.check, stepField(step, field), step[field as keyof StepDraft]);
+  for (const field of STEP_FIELDS) {
+    const { type }: Setting = STEP_SETTINGS[field];
+    if (step[field] != null && !["name", "next", "onError", "needs"].includes(field))
+      type.check(stepField(step, field), step[field]);
   }
 }
 
