@@ -15,7 +15,7 @@ export interface DutySpec {
  * It sleeps by the monotonic clock, so a clock that is set back cannot make it oversleep.
  */
 export class Duty {
-  private readonly monotonic: Clock;
+  private readonly monotonic = monotonicOf(this.clock);
   /** By the monotonic clock. */
   private wakeAt = Infinity;
   private cancel: CancelTimer | null = null;
@@ -26,9 +26,7 @@ export class Duty {
     private readonly clock: Clock,
     private readonly spec: DutySpec,
     private readonly onError: (error: unknown) => void,
-  ) {
-    this.monotonic = monotonicOf(clock);
-  }
+  ) {}
 
   wake(at: number): void {
     this.sleepUntil(this.toMonotonic(at));

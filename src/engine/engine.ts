@@ -1,4 +1,3 @@
-import type { ReportResult, Task } from "../entities";
 import { Keyring } from "./access";
 import { enqueueTasks, type EnqueueCall } from "./commands/tasks/enqueue";
 import { reportTasks, type ReportCall } from "./commands/tasks/report";
@@ -9,21 +8,16 @@ import type { Store } from "./transaction/store";
 
 /** The parts of the engine that keep something in memory. Every other command is a function of the store. */
 export class Engine {
-  readonly keyring: Keyring;
-  readonly claims: WaitingRoom;
-  readonly enqueues: Merger<EnqueueCall, Task[]>;
-  readonly reports: Merger<ReportCall, ReportResult[]>;
-  readonly refusedConnects: RefusedConnects;
+  readonly keyring = new Keyring(this.store.db);
+  readonly claims = new WaitingRoom(this.store, this.maxWaitingClaims);
+  readonly enqueues = new Merger((calls: EnqueueCall[]) => enqueueTasks(this.store, calls));
+  readonly reports = new Merger((calls: ReportCall[]) => reportTasks(this.store, calls));
+  readonly refusedConnects = new RefusedConnects(this.store);
 
   constructor(
     readonly store: Store,
-    maxWaitingClaims: number,
+    private readonly maxWaitingClaims: number,
   ) {
-    this.keyring = new Keyring(store.db);
     store.signals.on("keysChanged", () => this.keyring.forget());
-    this.claims = new WaitingRoom(store, maxWaitingClaims);
-    this.enqueues = new Merger((calls) => enqueueTasks(store, calls));
-    this.reports = new Merger((calls) => reportTasks(store, calls));
-    this.refusedConnects = new RefusedConnects(store);
   }
 }

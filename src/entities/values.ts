@@ -1,57 +1,57 @@
-import { Field, Float } from "type-graphql";
-import { about, nullable, OutputType, SafeInt } from "./base";
+import { Float } from "type-graphql";
+import { NonNull, Nullable, OutputType, SafeInt } from "./base";
 
 @OutputType("An error, as a worker or the gateway told it.")
 export class Failure {
-  @Field(() => String, nullable("The worker's own word, or the gateway's, such as LOST or TIMED_OUT."))
+  @Nullable(String, "The worker's own word, or the gateway's, such as LOST or TIMED_OUT.")
   code!: string | null;
 
-  @Field(() => String)
+  @NonNull(String)
   message!: string;
 
-  @Field(() => String, nullable())
+  @Nullable(String)
   stack!: string | null;
 }
 
 @OutputType("What the ended attempts add up to.")
 export class WorkStats {
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   attempts!: number;
 
-  @Field(() => SafeInt, about("Attempts that failed, timed out or were lost."))
+  @NonNull(SafeInt, "Attempts that failed, timed out or were lost.")
   errors!: number;
 
-  @Field(() => SafeInt, about("The rows, messages or other items that they dealt with."))
+  @NonNull(SafeInt, "The rows, messages or other items that they dealt with.")
   itemsTotal!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   itemsSucceeded!: number;
 
-  @Field(() => Float, about("The sum of the attempts' durations."))
+  @NonNull(Float, "The sum of the attempts' durations.")
   busySeconds!: number;
 
-  @Field(() => Float, nullable("itemsTotal over busySeconds."))
+  @Nullable(Float, "itemsTotal over busySeconds.")
   itemsPerSecond!: number | null;
 }
 
 @OutputType("How many of the tasks kept are in each state.")
 export class TaskCounts {
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   pending!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   running!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   succeeded!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   failed!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   cancelled!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   expired!: number;
 }
 

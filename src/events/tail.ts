@@ -20,7 +20,7 @@ export class Tail {
   /** Subscriptions that are open. */
   followers = 0;
   readonly sleepers = new Sleepers();
-  readonly names: Names;
+  readonly names = new Names(this.db.reader);
   onBatch: (batch: Batch) => void = () => undefined;
   /** Whether anything but a subscription waits for other gateways' changes. */
   hasWaiters: () => boolean = () => false;
@@ -35,9 +35,7 @@ export class Tail {
   constructor(
     private readonly db: Database,
     private readonly onError: (error: unknown) => void,
-  ) {
-    this.names = new Names(db.reader);
-  }
+  ) {}
 
   async start(): Promise<void> {
     this.last = await lastEvent(this.db.reader);

@@ -1,15 +1,10 @@
+import type { ApiKey } from "../../entities";
 import type { Role } from "../../rules";
 
 /** What a key allows. One that a socket or a stream holds is kept up to date in place. */
-export interface Grant {
-  id: number;
-  name: string;
-  role: Role;
-  /** Null: every app. */
-  apps: string[] | null;
+export interface Grant extends Pick<ApiKey, "id" | "name" | "role" | "apps" | "expiresAt"> {
   /** The ids of those of `apps` that exist. */
   appIds: number[] | null;
-  expiresAt: number | null;
 }
 
 /** Where a request comes from, whether or not it has a key. */

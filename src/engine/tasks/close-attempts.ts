@@ -1,5 +1,5 @@
 import { readOpenAttemptsOfTasks, type AttemptHead } from "../../database";
-import { Attempt, Job, type Failure } from "../../entities";
+import { Attempt, Job, type Failure, type TaskReport } from "../../entities";
 import {
   afterAttempt,
   byId,
@@ -11,7 +11,6 @@ import {
   quote,
   required,
   type AttemptResult,
-  type Json,
   type TaskState,
 } from "../../rules";
 import { isLimited } from "../admission/admission";
@@ -21,18 +20,13 @@ import type { Lease } from "./leases";
 import { changeStates, lockTasks, type TaskHead } from "./task-states";
 
 /** How one attempt ends, whoever ends it. Its text is already cut to size. */
-export interface LeaseResult extends AttemptResult {
+export interface LeaseResult extends AttemptResult, Omit<TaskReport, "token" | "outcome" | "error" | "publish"> {
   lease: Lease;
   /** Its own worker said so. */
   reported?: boolean;
-  output?: Json;
+
   outputBytes?: number;
   error?: Failure | null;
-  itemsTotal?: number;
-  itemsSucceeded?: number;
-  lastKey?: string | null;
-  note?: string | null;
-  nextStep?: string | null;
 }
 
 const JOB_COLUMNS = [...HOLD_COLUMNS, "maxRetries", "retryDelaySeconds", "retryBackoff", "consecutiveErrors"] as const;

@@ -24,14 +24,12 @@ type Ended = Pick<
 export class CountChanges {
   private readonly tallies = new Map<TallySubject, Map<number, Tally>>();
   private readonly cells = new Map<number, TimelineCell>();
-  private readonly shard: number;
+  private readonly shard = this.gatewayId % SHARDS;
 
   constructor(
     private readonly now: number,
-    gatewayId: number,
-  ) {
-    this.shard = gatewayId % SHARDS;
-  }
+    private readonly gatewayId: number,
+  ) {}
 
   private of(subject: TallySubject, subjectId: number): Tally {
     let tallies = this.tallies.get(subject);

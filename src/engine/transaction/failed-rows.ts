@@ -8,14 +8,12 @@ const MOST_SKIPPED = 1000;
 /** The rows on which one duty has just failed. It skips them for a while, so that they hold up no others. */
 export class FailedRows {
   private readonly skipUntil = new Map<number, number>();
-  private readonly monotonic: Clock;
+  private readonly monotonic = monotonicOf(this.clock);
 
   constructor(
     private readonly clock: Clock,
     private readonly onFailure: (error: unknown, id: number) => void,
-  ) {
-    this.monotonic = monotonicOf(clock);
-  }
+  ) {}
 
   get skipped(): number[] {
     for (const [id, until] of this.skipUntil) if (until <= this.monotonic.now()) this.skipUntil.delete(id);

@@ -1,5 +1,4 @@
-import { isOutage, type Database, type Reader } from "../../database";
-import type { Clock } from "../../rules";
+import { isOutage, type Database } from "../../database";
 import { FailedRows } from "./failed-rows";
 import { OverBudget } from "./meter";
 import { Signals } from "./signals";
@@ -10,17 +9,14 @@ export type { Tx };
 /** The database as the engine's commands use it: a change, its events and its counts commit together. */
 export class Store {
   readonly signals = new Signals();
-  readonly reader: Reader;
-  readonly clock: Clock;
+  readonly reader = this.db.reader;
+  readonly clock = this.db.clock;
   private readonly failedRows = new Map<string, FailedRows>();
 
   constructor(
     readonly db: Database,
     readonly gateway: GatewayIdentity,
-  ) {
-    this.reader = db.reader;
-    this.clock = db.clock;
-  }
+  ) {}
 
   /** One that is `divisible` rolls back with OverBudget if it grows too large. */
   async transact<T>(work: (tx: Tx) => Promise<T> | T, { divisible = false } = {}): Promise<T> {

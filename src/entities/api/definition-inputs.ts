@@ -1,6 +1,6 @@
-import { Field, InputType } from "type-graphql";
+import { InputType } from "type-graphql";
 import { APP_SETTINGS, JOB_SETTINGS, Role, SCHEDULE_SETTINGS, WEBHOOK_SETTINGS } from "../../rules";
-import { about, DateTime, inputTypeOf, Optional } from "../base";
+import { DateTime, inputTypeOf, NonNull, Nullable } from "../base";
 
 const RULES =
   "A field left out keeps its value, or takes its default. Null clears it, or restores the default where it cannot be empty.";
@@ -19,15 +19,15 @@ export type WebhookInput = InstanceType<typeof WebhookInput>;
 
 @InputType()
 export class ApiKeyInput {
-  @Field(() => String, about("Who or what uses it. Stamps and the audit log show this."))
+  @NonNull(String, "Who or what uses it. Stamps and the audit log show this.")
   name!: string;
 
-  @Field(() => Role)
+  @NonNull(Role)
   role!: Role;
 
-  @Optional([String], "The names of its apps, which need not exist yet. Null: all, as ADMIN requires.")
+  @Nullable([String], "The names of its apps, which need not exist yet. Null: all, as ADMIN requires.")
   apps?: string[] | null;
 
-  @Optional(DateTime)
+  @Nullable(DateTime)
   expiresAt?: number | null;
 }

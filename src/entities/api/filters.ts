@@ -1,6 +1,6 @@
-import { Field, ID, InputType } from "type-graphql";
+import { ID, InputType } from "type-graphql";
 import { AlertKind, AttemptOutcome, JobMode, RunState, TaskState } from "../../rules";
-import { about, DateTime, Optional } from "../base";
+import { about, DateTime, NonNull, Nullable } from "../base";
 
 const JOB = "A job's name.";
 const SCHEDULE = "A schedule's name.";
@@ -10,171 +10,171 @@ const ENTERED = "Only changes into one of these.";
 
 @InputType()
 abstract class AppFilter {
-  @Optional(String, "An app's name.")
+  @Nullable(String, "An app's name.")
   app?: string | null;
 }
 
 @InputType()
 export abstract class Period extends AppFilter {
-  @Optional(DateTime, "Created at or after this. An attempt is created as it starts.")
+  @Nullable(DateTime, "Created at or after this. An attempt is created as it starts.")
   since?: number | null;
 
-  @Optional(DateTime, "Created before this.")
+  @Nullable(DateTime, "Created before this.")
   until?: number | null;
 }
 
 @InputType()
 abstract class TaskCriteria extends Period {
-  @Optional(String, JOB)
+  @Nullable(String, JOB)
   job?: string | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   backfillId?: string | null;
 
-  @Optional(DateTime, "With a dataTime at or after this.")
+  @Nullable(DateTime, "With a dataTime at or after this.")
   dataFrom?: number | null;
 
-  @Optional(DateTime, "With a dataTime before this.")
+  @Nullable(DateTime, "With a dataTime before this.")
   dataTo?: number | null;
 }
 
 @InputType()
 export class TaskFilter extends TaskCriteria {
-  @Optional([TaskState])
+  @Nullable([TaskState])
   states?: TaskState[] | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   runId?: string | null;
 
-  @Optional(String, "The key that it was enqueued with.")
+  @Nullable(String, "The key that it was enqueued with.")
   key?: string | null;
 }
 
 @InputType(about("Picks the tasks to retry or cancel."))
 export class BulkTaskFilter extends TaskCriteria {
-  @Field(() => String, about("An app's name."))
+  @NonNull(String, "An app's name.")
   declare app: string;
 
-  @Field(() => [TaskState])
+  @NonNull([TaskState])
   states!: TaskState[];
 }
 
 @InputType()
 export class AttemptFilter extends Period {
-  @Optional(String, JOB)
+  @Nullable(String, JOB)
   job?: string | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   taskId?: string | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   workerId?: string | null;
 
-  @Optional([AttemptOutcome], "FAILED, TIMED_OUT and LOST make the error log.")
+  @Nullable([AttemptOutcome], "FAILED, TIMED_OUT and LOST make the error log.")
   outcomes?: AttemptOutcome[] | null;
 
-  @Optional(String, "The code of its error.")
+  @Nullable(String, "The code of its error.")
   errorCode?: string | null;
 }
 
 @InputType()
 export class JobFilter extends AppFilter {
-  @Optional([JobMode])
+  @Nullable([JobMode])
   modes?: JobMode[] | null;
 
-  @Optional(Boolean)
+  @Nullable(Boolean)
   enabled?: boolean | null;
 
-  @Optional(String, SEARCH)
+  @Nullable(String, SEARCH)
   search?: string | null;
 }
 
 @InputType()
 export class ScheduleFilter extends AppFilter {
-  @Optional(Boolean)
+  @Nullable(Boolean)
   enabled?: boolean | null;
 
-  @Optional(String)
+  @Nullable(String)
   type?: string | null;
 
-  @Optional(String)
+  @Nullable(String)
   group?: string | null;
 
-  @Optional(String)
+  @Nullable(String)
   project?: string | null;
 
-  @Optional(String, "This category and those below it.")
+  @Nullable(String, "This category and those below it.")
   category?: string | null;
 
-  @Optional(String, SEARCH)
+  @Nullable(String, SEARCH)
   search?: string | null;
 }
 
 @InputType()
 export class RunFilter extends Period {
-  @Optional(String, SCHEDULE)
+  @Nullable(String, SCHEDULE)
   schedule?: string | null;
 
-  @Optional(String, "The key that it was triggered with.")
+  @Nullable(String, "The key that it was triggered with.")
   key?: string | null;
 
-  @Optional([RunState])
+  @Nullable([RunState])
   states?: RunState[] | null;
 
-  @Optional(Boolean, "Either value leaves out SKIPPED runs.")
+  @Nullable(Boolean, "Either value leaves out SKIPPED runs.")
   reachedEnd?: boolean | null;
 
-  @Optional(Boolean, "True with states: [SUCCEEDED] finds the runs that recovered on the way.")
+  @Nullable(Boolean, "True with states: [SUCCEEDED] finds the runs that recovered on the way.")
   hadErrors?: boolean | null;
 }
 
 @InputType()
 export class AlertFilter extends AppFilter {
-  @Optional([AlertKind])
+  @Nullable([AlertKind])
   kinds?: AlertKind[] | null;
 
-  @Optional(Boolean, "True: not yet resolved.")
+  @Nullable(Boolean, "True: not yet resolved.")
   open?: boolean | null;
 }
 
 @InputType()
 export class AuditFilter extends Period {
-  @Optional(String, "A mutation's name, or workerLost or jobTripped.")
+  @Nullable(String, "A mutation's name, or workerLost or jobTripped.")
   action?: string | null;
 
-  @Optional(Boolean)
+  @Nullable(Boolean)
   success?: boolean | null;
 }
 
 @InputType()
 export class TaskEventFilter extends AppFilter {
-  @Optional(String, JOB)
+  @Nullable(String, JOB)
   job?: string | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   taskId?: string | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   runId?: string | null;
 
-  @Optional([TaskState], STATES)
+  @Nullable([TaskState], STATES)
   states?: TaskState[] | null;
 
-  @Optional([TaskState], ENTERED)
+  @Nullable([TaskState], ENTERED)
   enteredStates?: TaskState[] | null;
 }
 
 @InputType()
 export class RunEventFilter extends AppFilter {
-  @Optional(String, SCHEDULE)
+  @Nullable(String, SCHEDULE)
   schedule?: string | null;
 
-  @Optional(ID)
+  @Nullable(ID)
   runId?: string | null;
 
-  @Optional([RunState], STATES)
+  @Nullable([RunState], STATES)
   states?: RunState[] | null;
 
-  @Optional([RunState], ENTERED)
+  @Nullable([RunState], ENTERED)
   enteredStates?: RunState[] | null;
 }

@@ -1,137 +1,137 @@
-import { Field, Float, Int, ObjectType } from "type-graphql";
+import { Float, Int, ObjectType } from "type-graphql";
 import { ReportStatus, STEP_SETTINGS, TaskState } from "../../rules";
 import { ApiKey } from "../api-key";
-import { about, DateTime, nullable, OutputFields, OutputType, SafeInt } from "../base";
+import { DateTime, NonNull, Nullable, OutputFields, OutputType, SafeInt } from "../base";
 import { Task } from "../task";
 import { Webhook } from "../webhook";
 
 // The object types that have no table, and no relation to load.
 
-const SECRET = about("This is the only time that it is shown.");
+const SECRET = "This is the only time that it is shown.";
 
 @OutputType()
 export class NewApiKey {
-  @Field(() => ApiKey)
+  @NonNull(ApiKey)
   apiKey!: ApiKey;
 
-  @Field(() => String, SECRET)
+  @NonNull(String, SECRET)
   secret!: string;
 }
 
 @OutputType()
 export class NewWebhook {
-  @Field(() => Webhook)
+  @NonNull(Webhook)
   webhook!: Webhook;
 
-  @Field(() => String, about("Verifies the requests' signatures. This is the only time that it is shown."))
+  @NonNull(String, "Verifies the requests' signatures. This is the only time that it is shown.")
   secret!: string;
 }
 
 @OutputType("What one call of a bulk action did. A call deals with 10,000 at most.")
 export class BulkResult {
-  @Field(() => Int, about("How many were changed."))
+  @NonNull(Int, "How many were changed.")
   count!: number;
 
-  @Field(() => String, nullable("Set if more remain: pass it as after."))
+  @Nullable(String, "Set if more remain: pass it as after.")
   next!: string | null;
 }
 
 @OutputType()
 export class PublishResult {
-  @Field(() => Int)
+  @NonNull(Int)
   published!: number;
 
-  @Field(() => Int, about("Repeats of a key."))
+  @NonNull(Int, "Repeats of a key.")
   dropped!: number;
 }
 
 @OutputType()
 export class AppendResult {
-  @Field(() => Int)
+  @NonNull(Int)
   appended!: number;
 
-  @Field(() => Int, about("Repeats, lines with an unknown token, and lines past an attempt's 10,000."))
+  @NonNull(Int, "Repeats, lines with an unknown token, and lines past an attempt's 10,000.")
   dropped!: number;
 }
 
 @ObjectType("Lease", { simpleResolvers: true, description: "The right to work on a task, until it expires." })
 export class GrantedLease {
-  @Field(() => String, about("Send it with heartbeats, logs and the report."))
+  @NonNull(String, "Send it with heartbeats, logs and the report.")
   token!: string;
 
-  @Field(() => DateTime, about("Unless a heartbeat extends it."))
+  @NonNull(DateTime, "Unless a heartbeat extends it.")
   expiresAt!: number;
 
-  @Field(() => Int, about("The attempt's number."))
+  @NonNull(Int, "The attempt's number.")
   attempt!: number;
 
-  @Field(() => Task)
+  @NonNull(Task)
   task!: Task;
 }
 
 @OutputType()
 export class Claim {
-  @Field(() => [GrantedLease], about("Empty if there was no work."))
+  @NonNull([GrantedLease], "Empty if there was no work.")
   leases!: GrantedLease[];
 }
 
 @OutputType()
 export class Heartbeat {
-  @Field(() => Boolean, about("Whether the worker is enabled."))
+  @NonNull(Boolean, "Whether the worker is enabled.")
   enabled!: boolean;
 
-  @Field(() => [String], about("The tokens that were cancelled, timed out or lost: stop their handlers."))
+  @NonNull([String], "The tokens that were cancelled, timed out or lost: stop their handlers.")
   stop!: string[];
 
-  @Field(() => DateTime, about("The gateway's time."))
+  @NonNull(DateTime, "The gateway's time.")
   now!: number;
 }
 
 @OutputType()
 export class ReportResult {
-  @Field(() => ReportStatus)
+  @NonNull(ReportStatus)
   status!: ReportStatus;
 
-  @Field(() => TaskState, nullable("Where an accepted report left the task."))
+  @Nullable(TaskState, "Where an accepted report left the task.")
   taskState!: TaskState | null;
 
-  @Field(() => String, nullable("Why the report was not taken as sent."))
+  @Nullable(String, "Why the report was not taken as sent.")
   message!: string | null;
 }
 
 @OutputType("The attempts that ended in one stretch of time.")
 export class TimelineBucket {
-  @Field(() => DateTime)
+  @NonNull(DateTime)
   start!: number;
 
-  @Field(() => SafeInt)
+  @NonNull(SafeInt)
   succeeded!: number;
 
-  @Field(() => SafeInt, about("Failed, timed out or lost."))
+  @NonNull(SafeInt, "Failed, timed out or lost.")
   failed!: number;
 
-  @Field(() => SafeInt, about("The sum of their itemsTotal."))
+  @NonNull(SafeInt, "The sum of their itemsTotal.")
   items!: number;
 
-  @Field(() => Float, nullable("Their mean duration."))
+  @Nullable(Float, "Their mean duration.")
   meanSeconds!: number | null;
 }
 
 @OutputType()
 export class CronPreview {
-  @Field(() => String, about("The expression in words."))
+  @NonNull(String, "The expression in words.")
   description!: string;
 
-  @Field(() => [DateTime], about("Strictly after from. Empty if it never fires."))
+  @NonNull([DateTime], "Strictly after from. Empty if it never fires.")
   times!: number[];
 }
 
 @OutputType("One level of the tree that schedules' categories make.")
 export class Category {
-  @Field(() => String)
+  @NonNull(String)
   path!: string;
 
-  @Field(() => Int, about("At this level and below it."))
+  @NonNull(Int, "At this level and below it.")
   scheduleCount!: number;
 }
 

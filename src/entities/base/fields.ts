@@ -8,8 +8,9 @@ import * as enums from "../../rules/states/enums";
 export const about = (description: string) => ({ description });
 export const nullable = (description?: string) => ({ nullable: true, description });
 
-/** A field of an input or of a set of arguments, which may be left out. */
-export const Optional = (type: object, description?: string): PropertyDecorator =>
+// The fields of inputs, arguments and results, which have no column.
+export const NonNull = (type: object, description?: string): PropertyDecorator => Field(() => type, { description });
+export const Nullable = (type: object, description?: string): PropertyDecorator =>
   Field(() => type, nullable(description));
 
 /** An object type whose fields are plain properties, unless a resolver class has them. */

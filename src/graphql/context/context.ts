@@ -1,5 +1,4 @@
-import type { Reader } from "../../database";
-import type { Caller, Engine, Origin, Store } from "../../engine";
+import type { Caller, Engine, Origin } from "../../engine";
 import type { Tail } from "../../events";
 import type { Refusal } from "../../rules";
 import { Cancellation } from "./cancellation";
@@ -13,10 +12,10 @@ export interface Services {
 
 /** What one operation's resolvers share. */
 export class Context {
-  readonly engine: Engine;
-  readonly store: Store;
-  readonly reader: Reader;
-  readonly tail: Tail;
+  readonly engine = this.services.engine;
+  readonly store = this.engine.store;
+  readonly reader = this.store.reader;
+  readonly tail = this.services.tail;
   /** Set before execution, if the operation asks for it. */
   eventCursor = "";
   /** How many items the lists among its variables hold. */
@@ -25,17 +24,12 @@ export class Context {
   private current: Loaders | null = null;
 
   constructor(
-    services: Services,
+    private readonly services: Services,
     readonly origin: Origin,
     /** Why `origin` has no key. */
     readonly keyRefusal: Refusal | null = null,
     readonly cancellation = new Cancellation(services.engine.keyring, origin.key),
-  ) {
-    this.engine = services.engine;
-    this.store = services.engine.store;
-    this.reader = this.store.reader;
-    this.tail = services.tail;
-  }
+  ) {}
 
   get signal(): () => AbortSignal {
     return this.cancellation.signal;
@@ -52,7 +46,7 @@ export class Context {
 
   /** The same operation, with nothing loaded or spent. */
   afresh(): Context {
-    const context = new Context(this, this.origin, this.keyRefusal, this.cancellation);
+    const context = new Context(this.services, this.origin, this.keyRefusal, this.cancellation);
     context.variableItems = this.variableItems;
     return context;
   }

@@ -47,8 +47,8 @@ export class Loaders {
     return this.loader(batch, batch).load(key);
   }
 
-  find<T extends Row>(entity: EntityClass<T>, id: number | null): Promise<T | undefined> | undefined {
-    if (id === null) return undefined;
+  find<T extends Row>(entity: EntityClass<T>, id?: number | null): Promise<T | undefined> | undefined {
+    if (id == null) return undefined;
     return this.loader<number, T>(entity, async (reader, ids) => byId(await reader.lazy.byIds(entity, ids))).load(id);
   }
 

@@ -5,7 +5,7 @@ import {
   Backfill,
   BulkTaskFilter,
   Job,
-  Optional,
+  Nullable,
   type Attempt,
   type AttemptFilter,
   type Tally,
@@ -71,13 +71,13 @@ export async function filteredAttempts(context: Context, filter: AttemptFilter):
 
 @ArgsType()
 export class BulkTaskArgs {
-  @Optional([ID], "Give these or a filter. An id that is unknown, or in another state, is not counted.")
+  @Nullable([ID], "Give these or a filter. An id that is unknown, or in another state, is not counted.")
   ids?: string[] | null;
 
-  @Optional(BulkTaskFilter)
+  @Nullable(BulkTaskFilter)
   filter?: BulkTaskFilter | null;
 
-  @Optional(String, "The next of the call before.")
+  @Nullable(String, "The next of the call before.")
   after?: string | null;
 }
 

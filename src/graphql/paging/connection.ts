@@ -1,24 +1,24 @@
-import { ArgsType, Field, Int, ObjectType, type ClassType } from "type-graphql";
-import { about, nullable, Optional, OutputType, SafeInt } from "../../entities";
+import { ArgsType, Int, ObjectType, type ClassType } from "type-graphql";
+import { NonNull, Nullable, OutputType, SafeInt } from "../../entities";
 import { badInput, checkCount } from "../../rules";
 
 export const DEFAULT_PAGE_SIZE = 50;
 
 @ArgsType()
 export class PageArgs {
-  @Optional(Int, "How many: 50 unless given, 1,000 at most.")
+  @Nullable(Int, "How many: 50 unless given, 1,000 at most.")
   first?: number | null;
 
-  @Optional(String, "The endCursor of the page before.")
+  @Nullable(String, "The endCursor of the page before.")
   after?: string | null;
 }
 
 @ArgsType()
 export class TwoWayPageArgs extends PageArgs {
-  @Optional(Int, "How many from the end, instead of first.")
+  @Nullable(Int, "How many from the end, instead of first.")
   last?: number | null;
 
-  @Optional(String, "The startCursor of the page after.")
+  @Nullable(String, "The startCursor of the page after.")
   before?: string | null;
 }
 
@@ -29,16 +29,16 @@ export function pageSize({ first, last }: TwoWayPageArgs): number {
 
 @OutputType("Where a page lies in its list.")
 class PageInfo {
-  @Field(() => Boolean)
+  @NonNull(Boolean)
   hasNextPage!: boolean;
 
-  @Field(() => Boolean)
+  @NonNull(Boolean)
   hasPreviousPage!: boolean;
 
-  @Field(() => String, nullable())
+  @Nullable(String)
   startCursor!: string | null;
 
-  @Field(() => String, nullable())
+  @Nullable(String)
   endCursor!: string | null;
 }
 
@@ -89,26 +89,26 @@ export function connectionOf(type: ClassType): () => ClassType {
 
   @ObjectType(`${type.name}Edge`, { simpleResolvers: true })
   class Edge {
-    @Field(() => String)
+    @NonNull(String)
     cursor!: string;
 
-    @Field(() => type)
+    @NonNull(type)
     node!: unknown;
   }
 
   // Not simple: its properties are promises, which compiled code awaits only if a resolver returns them.
   @ObjectType(`${type.name}Connection`)
   class Connection {
-    @Field(() => [Edge])
+    @NonNull([Edge])
     edges!: Edge[];
 
-    @Field(() => [type])
+    @NonNull([type])
     nodes!: unknown[];
 
-    @Field(() => PageInfo)
+    @NonNull(PageInfo)
     pageInfo!: PageInfo;
 
-    @Field(() => SafeInt, about("Of the whole list. It is counted only when asked for."))
+    @NonNull(SafeInt, "Of the whole list. It is counted only when asked for.")
     totalCount!: number;
   }
 

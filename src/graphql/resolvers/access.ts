@@ -42,13 +42,9 @@ export class KeyResolver {
 export class AuditResolver {
   @Authorized(Role.OPERATOR)
   @Query(connectionOf(AuditEntry), about("Newest first."))
-  async auditLog(
-    @FilterArg(AuditFilter) filter: AuditFilter | null,
-    @PageArg() page: PageArgs,
-    @Ctx() context: Context,
-  ) {
+  async auditLog(@FilterArg(AuditFilter) filter: AuditFilter, @PageArg() page: PageArgs, @Ctx() context: Context) {
     const hidden = context.caller.key.role === "ADMIN" ? null : KEY_ACTIONS;
-    return keysetPage(context, page, auditList(await appsInScope(context, filter?.app), hidden, filter ?? {}));
+    return keysetPage(context, page, auditList(await appsInScope(context, filter.app), hidden, filter));
   }
 }
 

@@ -15,8 +15,8 @@ import { findNode } from "./node";
 export class AlertResolver {
   @Authorized(Role.VIEWER)
   @Query(connectionOf(Alert), about("Newest first."))
-  async alerts(@FilterArg(AlertFilter) filter: AlertFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, alertList(await appsInScope(context, filter?.app), filter ?? {}));
+  async alerts(@FilterArg(AlertFilter) filter: AlertFilter, @PageArg() page: PageArgs, @Ctx() context: Context) {
+    return keysetPage(context, page, alertList(await appsInScope(context, filter.app), filter));
   }
 
   @FieldResolver(

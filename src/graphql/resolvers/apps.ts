@@ -96,17 +96,17 @@ export class AppResolver {
 
   @FieldResolver(() => Job, nullable())
   async job(@Root() app: App, @LookupArg() name: string, @Ctx() { loaders }: Context) {
-    return loaders.find(Job, (await loaders.load(jobByName, nameKey(app.id, name))) ?? null);
+    return loaders.find(Job, await loaders.load(jobByName, nameKey(app.id, name)));
   }
 
   @FieldResolver(() => Schedule, nullable())
   async schedule(@Root() app: App, @LookupArg() name: string, @Ctx() { loaders }: Context) {
-    return loaders.find(Schedule, (await loaders.load(scheduleByName, nameKey(app.id, name))) ?? null);
+    return loaders.find(Schedule, await loaders.load(scheduleByName, nameKey(app.id, name)));
   }
 
   @FieldResolver(() => Topic, nullable())
   async topic(@Root() app: App, @LookupArg() name: string, @Ctx() { loaders }: Context) {
-    return loaders.find(Topic, (await loaders.load(topicByName, nameKey(app.id, name))) ?? null);
+    return loaders.find(Topic, await loaders.load(topicByName, nameKey(app.id, name)));
   }
 
   @FieldResolver(connectionOf(Job), about("By name."))

@@ -12,7 +12,11 @@ export const IdArg = (kind: NodeKind, name = "id") =>
   });
 
 export const PageArg = () => Args(() => PageArgs);
-export const FilterArg = (type: object) => Arg("filter", () => type, nullable());
+/** One that is left out arrives empty. */
+export const FilterArg = (type: object) =>
+  createParameterDecorator(({ args }): unknown => args.filter ?? {}, {
+    arg: { name: "filter", typeFunc: () => type, options: nullable() },
+  });
 export const AppArg = () => Arg("app", () => String, about("The app's name."));
 export const NameArg = () =>
   Arg("name", () => String, about("Letters of any script, digits and _ . : - ; 128 characters at most."));

@@ -28,7 +28,7 @@ import {
   Topic,
   WorkStats,
 } from "../../entities";
-import { describeCron, Role, TaskState } from "../../rules";
+import { describeCron, Role, TaskState, type CronSpec } from "../../rules";
 import type { Context } from "../context/context";
 import { appsInScope, jobsInScope } from "../lists/scope";
 import { tasksOfJob } from "../lists/tasks";
@@ -47,8 +47,8 @@ export class JobRootResolver {
 
   @Authorized(Role.VIEWER)
   @Query(connectionOf(Job), about("By name."))
-  async jobs(@FilterArg(JobFilter) filter: JobFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
-    return keysetPage(context, page, jobList(await appsInScope(context, filter?.app), filter ?? {}));
+  async jobs(@FilterArg(JobFilter) filter: JobFilter, @PageArg() page: PageArgs, @Ctx() context: Context) {
+    return keysetPage(context, page, jobList(await appsInScope(context, filter.app), filter));
   }
 
   @Authorized(Role.VIEWER)
@@ -177,7 +177,7 @@ export class JobRootResolver {
 export class JobResolver {
   @FieldResolver(() => String, nullable("Its cron, in words."))
   cronDescription(@Root() job: Job, @LocaleArg() locale: string | null) {
-    return job.cron === null ? null : describeCron({ ...job, cron: job.cron }, locale);
+    return job.cron && describeCron(job as CronSpec, locale);
   }
 
   @FieldResolver(() => DateTime, nullable("Of a DATA job: all data before this is done."))

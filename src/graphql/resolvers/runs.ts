@@ -1,4 +1,4 @@
-import { Arg, Args, Authorized, Ctx, Field, FieldResolver, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { Arg, Args, Authorized, Ctx, FieldResolver, Int, Mutation, Query, Resolver, Root } from "type-graphql";
 import { logList, runList } from "../../database";
 import {
   cancelRun,
@@ -19,6 +19,8 @@ import {
   DateTime,
   Failure,
   LogLine,
+  NonNull,
+  Nullable,
   nullable,
   OutputType,
   Run,
@@ -48,34 +50,34 @@ import { findVisible } from "./node";
 
 @OutputType("Where a step stands in a run, as of its latest visit.")
 class RunStep {
-  @Field(() => String)
+  @NonNull(String)
   name!: string;
 
-  @Field(() => StepState)
+  @NonNull(StepState)
   state!: StepState;
 
-  @Field(() => Step, about("As it was when the run was created."))
+  @NonNull(Step, "As it was when the run was created.")
   definition!: Step;
 }
 
 @OutputType("One attempt, or one child run, in a run.")
 class RunHistoryEntry {
-  @Field(() => Int, about("1, 2, 3 in the order that they started."))
+  @NonNull(Int, "1, 2, 3 in the order that they started.")
   ordering!: number;
 
-  @Field(() => String)
+  @NonNull(String)
   step!: string;
 
-  @Field(() => String, nullable("SERIAL: where the run went; the same step for a retry; null while open."))
+  @Nullable(String, "SERIAL: where the run went; the same step for a retry; null while open.")
   nextStep!: string | null;
 
-  @Field(() => Boolean, about("The run reached its end here."))
+  @NonNull(Boolean, "The run reached its end here.")
   isEnd!: boolean;
 
-  @Field(() => DateTime)
+  @NonNull(DateTime)
   startedAt!: number;
 
-  @Field(() => DateTime, nullable())
+  @Nullable(DateTime)
   endedAt!: number | null;
 }
 
@@ -91,11 +93,11 @@ export class RunRootResolver {
 
   @Authorized(Role.VIEWER)
   @Query(connectionOf(Run), about("Newest first, child runs included."))
-  async runs(@FilterArg(RunFilter) filter: RunFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
-    const appIds = await appsInScope(context, filter?.app);
+  async runs(@FilterArg(RunFilter) filter: RunFilter, @PageArg() page: PageArgs, @Ctx() context: Context) {
+    const appIds = await appsInScope(context, filter.app);
     const list =
-      filter?.schedule == null
-        ? runList("app", appIds ?? (await context.reader.findIds(App, {})), filter ?? {})
+      filter.schedule == null
+        ? runList("app", appIds ?? (await context.reader.findIds(App, {})), filter)
         : runList("schedule", await namedInApps(context, Schedule, appIds, filter.schedule), filter);
     return keysetPage(context, page, list);
   }

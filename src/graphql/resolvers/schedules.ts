@@ -21,8 +21,9 @@ import {
   CronPreview,
   DateTime,
   Job,
+  NonNull,
   nullable,
-  Optional,
+  Nullable,
   Run,
   Schedule,
   ScheduleFilter,
@@ -40,6 +41,7 @@ import {
   Role,
   RunState,
   tidyCategory,
+  type CronSpec,
 } from "../../rules";
 import type { Context } from "../context/context";
 import { appsInScope } from "../lists/scope";
@@ -54,16 +56,16 @@ const COUNT = nullable("How many times: 5 unless given, 1,000 at most.");
 
 @ArgsType()
 class PreviewArgs {
-  @Field(() => String)
+  @NonNull(String)
   cron!: string;
 
-  @Optional(CronDialect)
+  @Nullable(CronDialect)
   cronDialect?: CronDialect | null;
 
-  @Optional(String, "Default: UTC.")
+  @Nullable(String, "Default: UTC.")
   timezone?: string | null;
 
-  @Optional(DateTime, "Exclusive. Default: now.")
+  @Nullable(DateTime, "Exclusive. Default: now.")
   from?: number | null;
 
   @Field(() => Int, COUNT)
@@ -81,12 +83,12 @@ export class ScheduleRootResolver {
   @Authorized(Role.VIEWER)
   @Query(connectionOf(Schedule), about("By name."))
   async schedules(
-    @FilterArg(ScheduleFilter) filter: ScheduleFilter | null,
+    @FilterArg(ScheduleFilter) filter: ScheduleFilter,
     @PageArg() page: PageArgs,
     @Ctx() context: Context,
   ) {
-    const category = tidyCategory(filter?.category ?? "");
-    return keysetPage(context, page, scheduleList(await appsInScope(context, filter?.app), { ...filter, category }));
+    const category = tidyCategory(filter.category ?? "");
+    return keysetPage(context, page, scheduleList(await appsInScope(context, filter.app), { ...filter, category }));
   }
 
   @Authorized(Role.VIEWER)
@@ -153,7 +155,7 @@ export class ScheduleRootResolver {
 export class ScheduleResolver {
   @FieldResolver(() => String, nullable("Its cron, in words."))
   cronDescription(@Root() schedule: Schedule, @LocaleArg() locale: string | null) {
-    return schedule.cron === null ? null : describeCron({ ...schedule, cron: schedule.cron }, locale);
+    return schedule.cron && describeCron(schedule as CronSpec, locale);
   }
 
   @FieldResolver(() => [Step])

@@ -36,18 +36,14 @@ export class TaskRootResolver {
 
   @Authorized(Role.VIEWER)
   @Query(connectionOf(Task), about("Newest first."))
-  tasks(@FilterArg(TaskFilter) filter: TaskFilter | null, @PageArg() page: PageArgs, @Ctx() context: Context) {
-    return filteredTasks(context, page, filter ?? {});
+  tasks(@FilterArg(TaskFilter) filter: TaskFilter, @PageArg() page: PageArgs, @Ctx() context: Context) {
+    return filteredTasks(context, page, filter);
   }
 
   @Authorized(Role.VIEWER)
   @Query(connectionOf(Attempt), about("Newest first. Filtered by outcome, this is the error log."))
-  async attempts(
-    @FilterArg(AttemptFilter) filter: AttemptFilter | null,
-    @PageArg() page: PageArgs,
-    @Ctx() context: Context,
-  ) {
-    return keysetPage(context, page, await filteredAttempts(context, filter ?? {}));
+  async attempts(@FilterArg(AttemptFilter) filter: AttemptFilter, @PageArg() page: PageArgs, @Ctx() context: Context) {
+    return keysetPage(context, page, await filteredAttempts(context, filter));
   }
 
   @Authorized(Role.WORKER)
@@ -118,7 +114,7 @@ export class TaskResolver {
 
   @FieldResolver(() => Attempt, nullable())
   async lastAttempt(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.find(Attempt, (await loaders.load(attemptsOfTask, task.id))?.at(-1) ?? null);
+    return loaders.find(Attempt, (await loaders.load(attemptsOfTask, task.id))?.at(-1));
   }
 
   @FieldResolver(connectionOf(LogLine), about("Of all its attempts, oldest first."))

@@ -1,16 +1,16 @@
-import { Arg, Ctx, Field, FieldResolver, Int, Resolver, Root } from "type-graphql";
+import { Arg, Ctx, FieldResolver, Int, Resolver, Root } from "type-graphql";
 import { readRecentWindows } from "../../engine";
-import { about, DateTime, Job, nullable, OutputType, Task } from "../../entities";
+import { about, DateTime, Job, NonNull, nullable, OutputType, Task } from "../../entities";
 import { checkCount, type RecentWindow } from "../../rules";
 import type { Context } from "../context/context";
 import { Relation } from "./loaded-fields";
 
 @OutputType("A window that a DATA job has cut, or a stretch of its time that has no task.")
 class DataWindow implements RecentWindow {
-  @Field(() => DateTime, about("Inclusive."))
+  @NonNull(DateTime, "Inclusive.")
   start!: number;
 
-  @Field(() => DateTime, about("Exclusive."))
+  @NonNull(DateTime, "Exclusive.")
   end!: number;
 
   taskId!: number | null;

@@ -4,7 +4,6 @@ import {
   ArgsType,
   Authorized,
   Ctx,
-  Field,
   FieldResolver,
   Float,
   ID,
@@ -23,8 +22,9 @@ import {
   Job,
   LeaseProgress,
   LogInput,
+  NonNull,
+  Nullable,
   nullable,
-  Optional,
   ReportResult,
   TaskReport,
   Worker,
@@ -50,22 +50,22 @@ import { Relation, Tallied } from "./loaded-fields";
 
 @ArgsType()
 class ClaimArgs {
-  @Field(() => ID)
+  @NonNull(ID)
   workerId!: string;
 
-  @Optional([String], "Claim from the jobs of these names. Give this, handlers or both.")
+  @Nullable([String], "Claim from the jobs of these names. Give this, handlers or both.")
   jobs?: string[] | null;
 
-  @Optional([String], "Claim from the jobs with these handlers. Give this, jobs or both.")
+  @Nullable([String], "Claim from the jobs with these handlers. Give this, jobs or both.")
   handlers?: string[] | null;
 
-  @Optional(Int, "The most leases to return: 1 unless given, 1,000 at most.")
+  @Nullable(Int, "The most leases to return: 1 unless given, 1,000 at most.")
   limit?: number | null;
 
-  @Optional(Float, "How long to wait if there is no work: 0 unless given, 50 at most.")
+  @Nullable(Float, "How long to wait if there is no work: 0 unless given, 50 at most.")
   waitSeconds?: number | null;
 
-  @Optional(String, "A claim repeated with its key returns the same live leases, so a lost reply costs no attempt.")
+  @Nullable(String, "A claim repeated with its key returns the same live leases, so a lost reply costs no attempt.")
   claimKey?: string | null;
 }
 

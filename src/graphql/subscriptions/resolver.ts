@@ -10,7 +10,7 @@ import {
   Subscription,
   type SubscribeResolverData,
 } from "type-graphql";
-import { about, Optional, RunEventFilter, TaskEventFilter } from "../../entities";
+import { about, Nullable, RunEventFilter, TaskEventFilter } from "../../entities";
 import { follow, formatCursor, type Event, type EventFilter, type NodeFact } from "../../events";
 import { formatId, Role } from "../../rules";
 import type { Context } from "../context/context";
@@ -19,34 +19,34 @@ import { appFilter, logFilter, runFilter, taskFilter } from "./filters";
 
 @ArgsType()
 class ResumeArgs {
-  @Optional(String, "An event's cursor, or eventCursor, to resume from. Without it: from now.")
+  @Nullable(String, "An event's cursor, or eventCursor, to resume from. Without it: from now.")
   after?: string | null;
 }
 
 @ArgsType()
 class TaskArgs extends ResumeArgs {
-  @Optional(TaskEventFilter)
+  @Nullable(TaskEventFilter)
   filter?: TaskEventFilter | null;
 }
 
 @ArgsType()
 class RunArgs extends ResumeArgs {
-  @Optional(RunEventFilter)
+  @Nullable(RunEventFilter)
   filter?: RunEventFilter | null;
 }
 
 @ArgsType()
 class LogArgs extends ResumeArgs {
-  @Optional(ID)
+  @Nullable(ID)
   taskId?: string | null;
 
-  @Optional(ID, "The lines of this run's tasks, and of its child runs'.")
+  @Nullable(ID, "The lines of this run's tasks, and of its child runs'.")
   runId?: string | null;
 }
 
 @ArgsType()
 class NodeArgs extends ResumeArgs {
-  @Optional(String, "An app's name.")
+  @Nullable(String, "An app's name.")
   app?: string | null;
 }
 

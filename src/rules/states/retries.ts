@@ -1,11 +1,7 @@
 import { DAY, toMilliseconds } from "../time/durations";
 import type { AttemptOutcome, TaskState } from "./enums";
 
-interface RetryPolicy {
-  maxRetries: number;
-  retryDelaySeconds: number;
-  retryBackoff: number;
-}
+type RetryPolicy = Record<"maxRetries" | "retryDelaySeconds" | "retryBackoff", number>;
 
 /** The wait after the nth error. Backoff raises it to a day at most; a longer first delay is kept as set. */
 export function retryDelay({ retryDelaySeconds, retryBackoff }: RetryPolicy, errors: number): number {

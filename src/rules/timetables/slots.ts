@@ -1,6 +1,6 @@
-import { parseCron } from "../cron";
+import { parseCron, type StoredCron } from "../cron";
+import type { MisfirePolicy } from "../states/enums";
 import { DAY, MINUTE, SECOND } from "../time/durations";
-import type { CronDialect, MisfirePolicy } from "../states/enums";
 
 /** A slot this late still fires as usual; a later one is missed. */
 export const MISFIRE_GRACE = MINUTE;
@@ -10,9 +10,7 @@ export interface Timetable {
   next(after: number): number | null;
 }
 
-export interface Timing {
-  cron: string | null;
-  cronDialect: CronDialect | null;
+export interface Timing extends StoredCron {
   timezone: string;
   stepSeconds?: number | null;
 }
