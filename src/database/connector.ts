@@ -4,7 +4,6 @@ import type { Trouble } from "./trouble";
 
 export type Work<T> = (runner: QueryRunner) => Promise<T>;
 
-/** An open database of either engine. */
 export interface Connector {
   readonly dataSource: DataSource;
   readonly dialect: Dialect;

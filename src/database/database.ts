@@ -46,7 +46,6 @@ export class Database {
     this.reader = new Reader({ ...connector, use: (work) => this.persist("read", work) });
   }
 
-  /** Connects, and brings the tables up to date. */
   static async open(url: string, { clock, onStatement, onWait }: DatabaseOptions = {}): Promise<Database> {
     const location = parseLocation(url);
     const dataSource = createDataSource(location, onStatement ?? (() => undefined));

@@ -69,7 +69,6 @@ export function parseLocation(text: string, folder = "."): Location {
   return { engine: "sqlite", file: file === IN_MEMORY ? file : path.resolve(folder, file) };
 }
 
-/** Where the database is, without its password. */
 export function describeLocation(location: Location): string {
   if (location.engine === "sqlite") return `sqlite:${location.file}`;
   const { user, host, port, database, socketPath } = location;

@@ -9,7 +9,6 @@ const OVERDUE_MS = 10 * SECOND;
 
 export interface Watch {
   clock: Clock;
-  /** Hears why the start is slow. */
   onWait?: (reason: string) => void;
 }
 

@@ -29,7 +29,6 @@ export interface Link {
   use<T>(work: Work<T>): Promise<T>;
   meter?: Meter;
   locks?: LockWatcher;
-  /** Leaves long values Unread. */
   lazy?: boolean;
 }
 
@@ -122,7 +121,6 @@ export class Reader {
     return parts.flat();
   }
 
-  /** The rows of many small queries, in one statement. */
   async rowsOfEach<R>(queries: Sql[]): Promise<R[]> {
     const rows = await this.executeEach<R>(queries);
     this.spend(rows.length, 0);
@@ -152,7 +150,6 @@ export class Reader {
     return this.selectEach(entity, [clause], only ?? this.table(entity).properties) as Rows<T, P>;
   }
 
-  /** The rows of many clauses, in one statement. */
   async selectEach<T, P extends Property<T>>(
     entity: EntityClass<T>,
     clauses: Sql[],

@@ -98,7 +98,6 @@ export class Session extends Reader {
     );
   }
 
-  /** Gives every row the same values. */
   set<T extends Row>(entity: EntityClass<T>, ids: readonly number[], values: Partial<T>): Promise<void> {
     return this.update(
       entity,

@@ -2,7 +2,6 @@ export type Parameter = string | number | null;
 
 /** The few pieces of a query that the two engines spell differently. */
 export interface Spelling {
-  /** A parenthesised list for IN. */
   list(values: readonly (string | number)[]): Sql;
   lock(kind: Lock): string;
   useIndex(name: string): string;
@@ -52,7 +51,6 @@ export const useIndex = (name: string): Sql => sql`${(spelling) => spelling.useI
 
 export type Condition = Sql | false | null | undefined;
 
-/** Joins the conditions that are present. */
 export function all(conditions: readonly Condition[]): Sql {
   const present = conditions.filter((condition) => condition instanceof Sql);
   return present.length === 0 ? raw("1 = 1") : join(present, " AND ");

@@ -34,7 +34,6 @@ export interface Selection {
   bytesIn: (row: unknown) => number;
 }
 
-/** Some rows of a write, as the columns of one statement. */
 export interface Batch<R> {
   rows: R[];
   columns: BatchColumn[];

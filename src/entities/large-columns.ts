@@ -38,5 +38,4 @@ export class Unread {
 
 export const unreadBytes = (value: unknown): number => (value instanceof Unread ? value.bytes : 0);
 
-/** The size of a JSON column's value, whether or not it has been read. */
 export const storedBytes = (value: Json): number => unreadBytes(value) || jsonBytes(value);

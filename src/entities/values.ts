@@ -55,5 +55,4 @@ export class TaskCounts {
   expired!: number;
 }
 
-/** An error that the gateway itself tells of. */
 export const failure = (code: string, message: string): Failure => ({ code, message, stack: null });

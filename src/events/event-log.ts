@@ -54,7 +54,6 @@ export function numberEvents(db: Database): Promise<boolean> {
   });
 }
 
-/** Some of the batches that hold the events after a number, in order. */
 export async function readBatches(reader: Reader, after: number): Promise<Batch[]> {
   const rows = await readBatchesBetween(reader, after, after + EVENTS_PER_READ, ROWS_PER_READ);
   return rows.map(({ lastEvent, size, at, gatewayId, body }) => {

@@ -8,7 +8,6 @@ const EVENTS_PER_PAGE = 100;
 /** What one subscriber's look at the log costs, however little it finds. */
 const LOOK_ROWS = 10;
 
-/** A subscriber's filter. */
 export interface EventFilter {
   /** Whatever passes has one of these keys. */
   keys: string[];

@@ -31,7 +31,6 @@ function subjectKeysOf(entry: Entry): string[] {
   return entry.type === "run" ? keys("run", entry.ids) : [];
 }
 
-/** Every key that these entries wake. */
 export async function keysOf(entries: Entry[], names: Names): Promise<Set<string>> {
   const shown = entries.filter((entry) => entry.type !== "ready");
   const apps = await names.of(App, pluck(shown, "appId"));

@@ -17,7 +17,6 @@ const RECENT_BATCHES = 1000;
 export class Tail {
   /** The number of the newest event read. */
   last = 0;
-  /** Subscriptions that are open. */
   followers = 0;
   readonly sleepers = new Sleepers();
   readonly names = new Names(this.db.reader);

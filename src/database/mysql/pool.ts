@@ -9,7 +9,6 @@ import { setUpSession } from "./session-settings";
 /** A write outwaits a short backup lock. By the end of this wait, the probe has noticed a long one. */
 export const LOCK_WAIT_SECONDS = 2;
 
-/** The driver's pool, with each session set up, and with ways to give up on all its connections. */
 export class Pool {
   private readonly sockets = new Set<Socket>();
   private readonly retired = new WeakSet<Socket>();

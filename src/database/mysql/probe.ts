@@ -58,7 +58,6 @@ export class Probe {
     });
   }
 
-  /** What keeps the tables from being written, if anything. */
   tryWriting(tables: string[]): Promise<Trouble | null> {
     return this.talk(async (ask) => {
       try {

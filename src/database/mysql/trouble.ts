@@ -7,7 +7,6 @@ export const RIGHTS = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDE
 
 const lasting = (state: string): Trouble => ({ state, remedy: null });
 
-/** By the server's error numbers. */
 const TROUBLES: [numbers: number[], trouble: Trouble][] = [
   // A deadlock, a duplicate key from a racing insert, a row changed since it was read, and a conflict in a group.
   [[LOCK_WAIT_TIMEOUT, 1213, 1062, 1020, 3101], CONTENTION],

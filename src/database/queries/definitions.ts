@@ -22,7 +22,6 @@ export const readJobsByName = <P extends Property<Job>>(
 export const readEnabledWebhooks = (reader: Reader, appIds: number[]) =>
   reader.select(Webhook, sql`WHERE app_id IN ${appIds} AND enabled = 1`);
 
-/** When each enabled webhook's next call is due. */
 export const readNextWebhookCalls = (reader: Reader) =>
   reader.rows<{ id: number; dueAt: number | null }>(sql`
     SELECT id, (SELECT due_at FROM webhook_calls ${useIndex("webhook_calls_to_send")} WHERE webhook_id = webhooks.id
@@ -32,7 +31,6 @@ export const readNextWebhookCalls = (reader: Reader) =>
 export const findOpenAlerts = (reader: Reader, ownerIds: string[]) =>
   reader.values(sql`SELECT id FROM alerts ${useIndex("alerts_open")} WHERE open_for IN ${ownerIds}`);
 
-/** Which of an app's schedules are steps of which. */
 export const readGroupLinks = (reader: Reader, appId: number) =>
   reader.select(
     StepLink,

@@ -11,7 +11,6 @@ export interface DueSearch {
   limit: number;
 }
 
-/** The time of the first row, and the rows whose time has come, in order. */
 async function findDue(reader: Reader, rows: Sql, time: Sql, { now, skipped, limit }: DueSearch) {
   const from = sql`FROM ${rows} ${except(skipped)}`;
   const next = await reader.value(sql`SELECT ${time} ${from} ORDER BY ${time} LIMIT 1`);

@@ -4,7 +4,6 @@ import { sql, useIndex } from "../sql";
 
 export const lastEvent = async (reader: Reader) => (await reader.value(sql`SELECT last_event FROM event_counter`)) ?? 0;
 
-/** The number of the newest event, and whether any batch still waits for its numbers. */
 export async function peekLog(reader: Reader): Promise<{ last: number; unnumbered: boolean }> {
   const [row] = await reader.rows<{ last: number; waiting: number }>(
     sql`SELECT last_event AS last, EXISTS (SELECT 1 FROM event_batches WHERE last_event IS NULL) AS waiting FROM event_counter`,

@@ -23,7 +23,6 @@ export interface QueueHead {
   task: string | null;
   /** Since when its oldest message has been available. */
   messageAt: number | null;
-  /** When its next delayed message will be. */
   delayedAt: number | null;
 }
 

@@ -7,7 +7,6 @@ import type { EntityClass } from "../table";
 
 const BATCH = 1000;
 
-/** The rows of one table that are past their retention. */
 export class Expired {
   constructor(
     readonly entity: EntityClass<Row>,

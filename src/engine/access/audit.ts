@@ -26,7 +26,6 @@ export function auditEntry(
 
 type Subject = Node & { appId?: number };
 
-/** Records one action on many subjects, each with its own detail. */
 export async function auditEach(
   tx: Tx,
   origin: Origin,

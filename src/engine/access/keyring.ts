@@ -73,7 +73,6 @@ export class Keyring {
     }
   }
 
-  /** Brings the grants' apps up to date. */
   async refresh(grants: Grant[]): Promise<Map<number, ApiKey>> {
     const { reader } = this.db;
     const keys = byId(await reader.byIds(ApiKey, idsOf(grants)));

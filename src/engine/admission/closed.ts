@@ -2,7 +2,6 @@ import type { Job } from "../../entities";
 import { isoTime, quote } from "../../rules";
 import type { Hold } from "./hold";
 
-/** Why no task can be made for the job, if none can. */
 export function whyClosed(
   { name, deletedAt, deadline }: Pick<Job, "name" | "deletedAt" | "deadline">,
   now: number,

@@ -1,7 +1,6 @@
 import type { Job, Task } from "../../entities";
 import type { Tx } from "../transaction/tx";
 
-/** What the holds read of a job. */
 export const HOLD_COLUMNS = [
   "id",
   "name",

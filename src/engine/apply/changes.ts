@@ -31,7 +31,6 @@ export function differences<Field extends string>(
     .filter((change) => !isDeepStrictEqual(change.before, change.after));
 }
 
-/** The input of an edit that makes just these changes. */
 export function editOf<Settings extends object>(wanted: Settings, changes: FieldChange[]): Partial<Settings> {
   return Object.fromEntries(changes.map(({ field }) => [field, wanted[field as keyof Settings]])) as Partial<Settings>;
 }

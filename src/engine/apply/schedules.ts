@@ -9,7 +9,6 @@ import { differences, editOf, listOf } from "./changes";
 
 type PlannedWrite = ScheduleWrite & { fields: FieldChange[] };
 
-/** A step with only the fields that say something. */
 function bareStep(step: StepDraft): StepDraft {
   const needs = step.needs?.length ? distinct(step.needs) : null;
   const fields = Object.entries({ ...step, needs }).filter(([, value]) => value != null);

@@ -47,7 +47,6 @@ const CLOSED_COLUMNS = [
 
 type RetryingJobs = Map<number, Pick<Job, (typeof JOB_COLUMNS)[number]>>;
 
-/** What closing these attempts needs to know of their jobs. */
 export const readJobsOf = async (tx: Tx, attempts: AttemptHead[]): Promise<RetryingJobs> =>
   byId(await tx.byIds(Job, pluck(attempts, "jobId"), JOB_COLUMNS));
 

@@ -12,7 +12,6 @@ export const LEASE_WEIGHT = 1024;
 const JOB_COLUMNS = [...HOLD_COLUMNS, "appId", "leaseSeconds", "timeoutSeconds"] as const;
 export type ServedJob = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 
-/** How many tasks one job may hand to a claim. */
 export interface Offer {
   job: ServedJob;
   head: QueueHead;

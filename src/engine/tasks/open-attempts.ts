@@ -14,7 +14,6 @@ const granted = (attempt: Attempt, tasks: Map<number, Task>): GrantedLease => ({
   task: required(tasks, attempt.taskId),
 });
 
-/** The live leases that an earlier claim with this key was given. */
 export async function leasesUnderKey(tx: Tx, worker: Worker, claimKey: string): Promise<GrantedLease[]> {
   const attempts = (await readOpenAttemptsOfClaim(tx, worker.id, claimKey)).sort((a, b) => a.id - b.id);
   const tasks = byId(await tx.lazy.byIds(Task, pluck(attempts, "taskId")));

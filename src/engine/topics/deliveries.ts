@@ -27,6 +27,5 @@ export async function eraseDeliveries(
   return deliveries.length;
 }
 
-/** Deletes those of the deliveries that no task has taken meanwhile. */
 export const dropDeliveries = (tx: Tx, ids: number[]): Promise<number> =>
   eraseDeliveries(tx, ids, (delivery) => delivery.taskId === 0);

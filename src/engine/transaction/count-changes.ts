@@ -20,7 +20,6 @@ type Ended = Pick<
   "jobId" | "workerId" | "startedAt" | "endedAt" | "outcome" | "itemsTotal" | "itemsSucceeded" | "lastKey"
 >;
 
-/** What one transaction adds to the tallies and the timeline. */
 export class CountChanges {
   private readonly tallies = new Map<TallySubject, Map<number, Tally>>();
   private readonly cells = new Map<number, TimelineCell>();

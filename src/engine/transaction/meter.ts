@@ -4,7 +4,6 @@ import { BUDGETS, weight } from "../../rules";
 /** Rolls back a transaction that is too large, so that its caller can do the work in smaller ones. */
 export class OverBudget extends Error {}
 
-/** Counts what one transaction reads and writes. */
 export class TransactionMeter implements Meter {
   used = 0;
 

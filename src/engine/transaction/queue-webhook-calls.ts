@@ -8,7 +8,6 @@ import type { RaisedAlert } from "./save-alerts";
 const entersState = (entry: Entry): entry is Entry & RunFact =>
   entry.type === "run" && entry.state !== entry.previousState;
 
-/** The name of each app, job, schedule and worker, by its id. */
 async function namesOf(reader: Reader, nodeIds: string[]): Promise<Map<string, string>> {
   const refs = distinct(nodeIds).map((id) => parseNodeId(id));
   const names = new Map<string, string>();

@@ -50,7 +50,6 @@ export class Store {
     return results;
   }
 
-  /** The rows of a table on which a duty has just failed. */
   failedIn(duty: string, table: string): FailedRows {
     const part = `${duty} ${table}`;
     const rows =

@@ -59,7 +59,6 @@ export class Tx extends Session {
     return this.countChanges;
   }
 
-  /** Adds an event for the subscribers. */
   announce(id: number, fact: Fact): void {
     this.events.add(id, fact);
   }
@@ -90,7 +89,6 @@ export class Tx extends Session {
     this.readyJobs.set(jobId, appId);
   }
 
-  /** Wakes one of this gateway's duties at a time. */
   wakeDuty(duty: DutyName, at: number | null = this.now): void {
     if (at !== null && at < (this.duties.get(duty) ?? Infinity)) this.duties.set(duty, at);
   }

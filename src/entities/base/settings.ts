@@ -61,7 +61,6 @@ export const inputTypeOf = <S extends Settings>(name: string, settings: S, descr
 
 export const OutputFields = (settings: Settings) => (target: Class) => addFields(target, settings, "output");
 
-/** Gives an entity a column and a field for each setting. */
 export const SettingFields = (settings: Settings) => (entity: Class) => {
   addFields(entity, settings, "output");
   for (const [field, one] of withColumns(settings)) {

@@ -10,7 +10,6 @@ export interface Services {
   tail: Tail;
 }
 
-/** What one operation's resolvers share. */
 export class Context {
   readonly engine = this.services.engine;
   readonly store = this.engine.store;

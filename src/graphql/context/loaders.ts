@@ -4,7 +4,6 @@ import { readTallies } from "../../engine";
 import { Unread, type Row, type Tally, type TallySubject } from "../../entities";
 import { byId, distinct, groupBy, notFound, pluck } from "../../rules";
 
-/** Columns to read into a row. */
 interface Gap {
   entity: EntityClass<Row>;
   row: Row;
@@ -62,7 +61,6 @@ export class Loaders {
     });
   }
 
-  /** The value of one large column. */
   large<T extends Row, P extends Property<T>>(row: T, property: P): T[P] | Promise<T[P]> {
     return row[property] instanceof Unread ? this.filled(row, [property], () => row[property]) : row[property];
   }

@@ -3,7 +3,6 @@ import { validate, type DocumentNode, type GraphQLError, type GraphQLSchema } fr
 import { LRUCache } from "lru-cache";
 import { screenDocument } from "../limits/document";
 
-/** Parses and validates each text once, for every transport. */
 export class Documents {
   /** By the SHA-256 of their text, which is all that Apollo Server asks for one by. */
   private readonly parsed = new LRUCache<string, DocumentNode>({ maxSize: 300_000 });

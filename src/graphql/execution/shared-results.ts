@@ -5,7 +5,6 @@ import { distinct, required } from "../../rules";
 /** Gives each event's result as JSON text. */
 type Produce = (events: Event[]) => Promise<string[]>;
 
-/** The execution of some events. */
 interface Work {
   /** The last of the gateway's subscriptions that had begun when the work did. */
   newestMember: number;

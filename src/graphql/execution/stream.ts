@@ -19,7 +19,6 @@ function* untilAborted(results: string[], signal: AbortSignal): Iterable<string>
   for (const result of results) if (!signal.aborted) yield result;
 }
 
-/** Turns the events of a gateway's subscriptions into their results. */
 export class Streams {
   private readonly shared = new SharedResults();
 

@@ -42,7 +42,6 @@ const LARGE_FIELDS = new Map([...LARGE_COLUMNS].map(([{ name }, properties]) => 
 const isColumn = (type: GraphQLNamedType | null | undefined, field: string) =>
   field === "id" || LARGE_FIELDS.get(type?.name ?? "")?.includes(field);
 
-/** The fields at the root of an operation, through its fragments. */
 export function rootFields(document: DocumentNode, set: SelectionSetNode): FieldNode[] {
   return set.selections.flatMap((selection) => {
     if (selection.kind === Kind.FIELD) return selection;
@@ -70,7 +69,6 @@ export function argumentOf(
 
 export interface Cost {
   objects: number;
-  /** The count of `checkVariables`. */
   items: number;
   /** How many such results fit the limits together. */
   atOnce: number;

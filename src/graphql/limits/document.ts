@@ -107,7 +107,6 @@ function checkSelections(document: DocumentNode, mostComparisons: number): void 
   }
 }
 
-/** Parses a document, refusing one that would take long to validate. */
 export function screenDocument(query: string): DocumentNode {
   const lines = linesOf(query) + query.length / 200;
   const document = parseWithin(query);

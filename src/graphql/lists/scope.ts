@@ -20,7 +20,6 @@ export async function appsInScope({ reader, caller }: Context, name: Name): Prom
   return livingOrDeleted(apps).filter((id) => covers(caller, id));
 }
 
-/** The jobs or schedules of a name, in the apps given. */
 export async function namedInApps(
   context: Context,
   entity: EntityClass<Job | Schedule>,

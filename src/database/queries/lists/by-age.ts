@@ -29,7 +29,6 @@ export const auditList = (
     ...within("created_at", period),
   ]);
 
-/** The lines of some tasks, or of some runs. */
 export const logList = (owner: "task" | "run", ids: number[]): List<LogLine> => ({
   entity: LogLine,
   order: "oldest",

@@ -29,7 +29,6 @@ interface PageRequest {
   list: List;
   after: Place | null;
   before: Place | null;
-  /** Whether to read from the end of the list. */
   backwards: boolean;
   limit: number;
 }

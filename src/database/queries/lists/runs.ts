@@ -3,7 +3,6 @@ import { distinct, END_RUN_STATES, RunState } from "../../../rules";
 import { having, within } from "./conditions";
 import { MOST_SCANS, type List } from "./keyset";
 
-/** The runs of some schedules, or of some apps. */
 export function runList(owner: "schedule" | "app", ids: number[], criteria: RunFilter): List<Run> {
   const { reachedEnd, hadErrors, key } = criteria;
   const states = distinct(criteria.states ?? Object.values(RunState)).filter(
