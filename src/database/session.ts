@@ -33,6 +33,12 @@ export class Session extends Reader {
     return new Session({ ...this.link, lazy: true }).lock(entity, ids);
   }
 
+  /** Gives a locked row these values, here and in the database. */
+  async change<T extends Row>(row: T, values: Partial<NoInfer<T>>): Promise<T> {
+    await this.set(row.constructor as EntityClass<T>, [row.id], values);
+    return Object.assign(row, values);
+  }
+
   /** Inserts one new row, which gets its id, or writes every property of one that the caller has locked. */
   async save<T extends Row>(entity: EntityClass<T>, row: T): Promise<T> {
     const values = row as QueryDeepPartialEntity<T>;

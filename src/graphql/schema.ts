@@ -17,7 +17,7 @@ import * as runs from "./resolvers/runs";
 import * as schedules from "./resolvers/schedules";
 import * as tasks from "./resolvers/tasks";
 import * as topics from "./resolvers/topics";
-import * as windows from "./resolvers/windows";
+
 import * as workers from "./resolvers/workers";
 import * as events from "./subscriptions/events";
 import { SubscriptionResolver } from "./subscriptions/resolver";
@@ -25,7 +25,7 @@ import { SubscriptionResolver } from "./subscriptions/resolver";
 const RESOLVERS = [
   NodeResolver,
   SubscriptionResolver,
-  ...[access, alerts, apply, apps, events, jobs, runs, schedules, tasks, topics, windows, workers].flatMap((file) =>
+  ...[access, alerts, apply, apps, events, jobs, runs, schedules, tasks, topics, workers].flatMap((file) =>
     Object.values<ClassType>(file),
   ),
 ] as const;

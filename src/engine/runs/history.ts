@@ -12,8 +12,6 @@ import {
   slices,
   weight,
   type Json,
-  type StepDefinition,
-  type StepState,
 } from "../../rules";
 import { visitsIn } from "./run-set";
 import { inputVisits, stepStatesOf } from "./visits";
@@ -35,16 +33,8 @@ export function readVisits(reader: Reader, runs: readonly Run[]): Promise<Map<Ru
   return readEach(runs, (ids) => readVisitsOfRuns(reader, ids));
 }
 
-export interface StepStatus {
-  name: string;
-  state: StepState;
-  definition: StepDefinition;
-  taskId: number | null;
-  childRunId: number | null;
-}
-
 /** A step that has had no visit is SKIPPED once it is clear that it will have none. */
-export function stepsOf(run: Run, plan: Plan, visits: Visit[]): StepStatus[] {
+export function stepsOf(run: Run, plan: Plan, visits: Visit[]) {
   const latest = new Map(visits.map((visit) => [visit.step, visit]));
   const blocked = blockedSteps(plan, stepStatesOf(visits));
   return plan.steps.map((definition) => {

@@ -26,9 +26,10 @@ export async function adoptSome(
   }
   if (more) tx.wakeDuty("adopt");
   else if (topic.heirId === null) return;
-  topic.heirId = more ? heirId : null;
-  topic.adoptedThrough = more ? (found.at(-1)?.messageId ?? null) : null;
-  await tx.update(Topic, [topic], ["heirId", "adoptedThrough"]);
+  await tx.change(topic, {
+    heirId: more ? heirId : null,
+    adoptedThrough: more ? (found.at(-1)?.messageId ?? null) : null,
+  });
 }
 
 /** For topics that are locked, and the first job to join each. */

@@ -3,9 +3,7 @@ import { notFound, SECOND } from "../../rules";
 import { auditEntry, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 
-const SEEN = ["online", "gateway", "seenAt", "seenBy", "seenKeyId", "seenIp"] as const;
-
-export function seenBy(tx: Tx, { key, ip }: Caller): Pick<Worker, (typeof SEEN)[number]> {
+export function seenBy(tx: Tx, { key, ip }: Caller) {
   return { online: true, gateway: tx.gateway.name, seenAt: tx.now, seenBy: key.name, seenKeyId: key.id, seenIp: ip };
 }
 
@@ -35,5 +33,5 @@ export async function markSeen(tx: Tx, caller: Caller, worker: Worker): Promise<
     tx.changed(worker, "UPDATED");
     tx.resolveAlerts(worker.nodeId);
   }
-  await tx.update(Worker, [Object.assign(worker, seenBy(tx, caller))], SEEN);
+  await tx.change(worker, seenBy(tx, caller));
 }

@@ -1,5 +1,5 @@
 import { Float, Int, ObjectType } from "type-graphql";
-import { ReportStatus, STEP_SETTINGS, TaskState } from "../../rules";
+import { ReportStatus, STEP_SETTINGS, StepState, TaskState } from "../../rules";
 import { ApiKey } from "../api-key";
 import { DateTime, NonNull, Nullable, OutputFields, OutputType, SafeInt } from "../base";
 import { Task } from "../task";
@@ -139,3 +139,47 @@ export class Category {
 @OutputType("A step as it was defined. A null field takes its default.")
 @OutputFields(STEP_SETTINGS)
 export class Step {}
+
+@OutputType("A window that a DATA job has cut, or a stretch of its time that has no task.")
+export class DataWindow {
+  @NonNull(DateTime, "Inclusive.")
+  start!: number;
+
+  @NonNull(DateTime, "Exclusive.")
+  end!: number;
+
+  taskId!: number | null;
+}
+
+@OutputType("Where a step stands in a run, as of its latest visit.")
+export class RunStep {
+  @NonNull(String)
+  name!: string;
+
+  @NonNull(StepState)
+  state!: StepState;
+
+  @NonNull(Step, "As it was when the run was created.")
+  definition!: Step;
+}
+
+@OutputType("One attempt, or one child run, in a run.")
+export class RunHistoryEntry {
+  @NonNull(Int, "1, 2, 3 in the order that they started.")
+  ordering!: number;
+
+  @NonNull(String)
+  step!: string;
+
+  @Nullable(String, "SERIAL: where the run went; the same step for a retry; null while open.")
+  nextStep!: string | null;
+
+  @NonNull(Boolean, "The run reached its end here.")
+  isEnd!: boolean;
+
+  @NonNull(DateTime)
+  startedAt!: number;
+
+  @Nullable(DateTime)
+  endedAt!: number | null;
+}

@@ -6,6 +6,7 @@ import {
   createJob,
   deleteJob,
   moveJobCursor,
+  readRecentWindows,
   readTimeline,
   resetJobStats,
   resumeJob,
@@ -16,6 +17,7 @@ import {
   about,
   App,
   Backfill,
+  DataWindow,
   DateTime,
   Job,
   JobFilter,
@@ -28,7 +30,7 @@ import {
   Topic,
   WorkStats,
 } from "../../entities";
-import { describeCron, Role, TaskState, type CronSpec } from "../../rules";
+import { checkCount, describeCron, Role, TaskState, type CronSpec } from "../../rules";
 import type { Context } from "../context/context";
 import { appsInScope, jobsInScope } from "../lists/scope";
 import { tasksOfJob } from "../lists/tasks";
@@ -195,6 +197,25 @@ export class JobResolver {
     return tasksOfJob(context, page, job.id, states);
   }
 
+  @FieldResolver(
+    () => [DataWindow],
+    about(
+      "A DATA job's last windows, oldest first, as they were cut. Time with no task is divided by its present step or cron. Empty for other modes.",
+    ),
+  )
+  windows(
+    @Root() job: Job,
+    @Arg("count", () => Int, nullable("How many: 10 unless given, 1,000 at most.")) count: number | null,
+    @Arg("before", () => DateTime, nullable("Those that end at or before this. Default: nextDataTime."))
+    before: number | null,
+    @Ctx() { reader, store }: Context,
+  ) {
+    const size = checkCount("count", count ?? 10);
+    return job.mode === "DATA"
+      ? readRecentWindows(reader, job, Math.min(before ?? Infinity, store.clock.now()), size)
+      : [];
+  }
+
   @FieldResolver(connectionOf(Backfill), about("Newest first."))
   backfills(@Root() job: Job, @PageArg() page: PageArgs, @Ctx() context: Context) {
     return keysetPage(context, page, backfillList(job.id));
@@ -205,3 +226,11 @@ export class JobResolver {
 @Relation("job", Job)
 @Tallied("taskCounts", TaskCounts, (tally) => tally, about("Of the windows cut so far."))
 export class BackfillResolver {}
+
+@Resolver(() => DataWindow)
+@Relation(
+  "task",
+  Task,
+  nullable("Its own task, or a newer backfill's that overlaps it, unless its own holds back the watermark."),
+)
+export class DataWindowResolver {}

@@ -1,4 +1,4 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { Arg, Args, Authorized, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from "type-graphql";
 import { logList, runList } from "../../database";
 import {
   cancelRun,
@@ -16,21 +16,18 @@ import {
   about,
   App,
   Attempt,
-  DateTime,
   Failure,
   LogLine,
-  NonNull,
-  Nullable,
   nullable,
-  OutputType,
   Run,
   RunFilter,
+  RunHistoryEntry,
   RunInput,
+  RunStep,
   Schedule,
-  Step,
   Task,
 } from "../../entities";
-import { Role, StepState } from "../../rules";
+import { Role } from "../../rules";
 import type { Context } from "../context/context";
 import { appsInScope, namedInApps } from "../lists/scope";
 import {
@@ -47,39 +44,6 @@ import { FilterArg, IdArg, InputArg, PageArg } from "./args";
 import { errorOf, wholePlan } from "./large-fields";
 import { Relation } from "./loaded-fields";
 import { findVisible } from "./node";
-
-@OutputType("Where a step stands in a run, as of its latest visit.")
-class RunStep {
-  @NonNull(String)
-  name!: string;
-
-  @NonNull(StepState)
-  state!: StepState;
-
-  @NonNull(Step, "As it was when the run was created.")
-  definition!: Step;
-}
-
-@OutputType("One attempt, or one child run, in a run.")
-class RunHistoryEntry {
-  @NonNull(Int, "1, 2, 3 in the order that they started.")
-  ordering!: number;
-
-  @NonNull(String)
-  step!: string;
-
-  @Nullable(String, "SERIAL: where the run went; the same step for a retry; null while open.")
-  nextStep!: string | null;
-
-  @NonNull(Boolean, "The run reached its end here.")
-  isEnd!: boolean;
-
-  @NonNull(DateTime)
-  startedAt!: number;
-
-  @Nullable(DateTime)
-  endedAt!: number | null;
-}
 
 const HISTORY_LIST = "history";
 

@@ -46,7 +46,7 @@ export class Peer {
 
   /** After a restart, thousands subscribe at once. Their messages keep their order, and no more are read while any wait. */
   async awaitTurn(): Promise<void> {
-    if (!turnIsOver(MESSAGES_SHARE)) return spendTurn(MESSAGE_WEIGHT);
+    if (this.waiting === 0 && !turnIsOver(MESSAGES_SHARE)) return spendTurn(MESSAGE_WEIGHT);
     if (this.waiting++ === 0) this.socket.pause();
     await takeTurn(MESSAGE_WEIGHT, MESSAGES_SHARE);
     if (--this.waiting === 0) this.socket.resume();

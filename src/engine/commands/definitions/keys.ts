@@ -36,8 +36,7 @@ export function revokeApiKey(store: Store, caller: Caller, id: number): Promise<
     const [key] = await tx.lock(ApiKey, [id]);
     if (!key) throw notFound("id", `there is no key ${formatId("key", id)}.`);
     if (key.revokedAt !== null) return key;
-    key.revokedAt = tx.now;
-    await tx.save(ApiKey, key);
+    await tx.change(key, { revokedAt: tx.now });
     await audit(tx, caller, "revokeApiKey", key, { name: key.name });
     tx.forgetCachedKeys();
     return key;

@@ -56,12 +56,11 @@ export function backfillJob(store: Store, caller: Caller, id: number, from: numb
 
 export function cancelBackfill(store: Store, caller: Caller, id: number): Promise<Backfill> {
   return store.transact(async (tx) => {
-    const backfill = Object.assign(await lockOwned(tx, caller, Backfill, id), {
+    const backfill = await tx.change(await lockOwned(tx, caller, Backfill, id), {
       cancelled: true,
       nextDataTime: null,
       dueAt: null,
     });
-    await tx.save(Backfill, backfill);
     await stopTasks(tx, await findOpenTasksOfBackfill(tx, backfill), "CANCELLED");
     await audit(tx, caller, "cancelBackfill", backfill);
     return backfill;

@@ -8,8 +8,7 @@ import { endLeases, runIdsOf } from "../tasks/end-tasks";
 
 export function setWorkerEnabled(store: Store, caller: Caller, id: number, enabled: boolean): Promise<Worker> {
   return store.transact(async (tx) => {
-    const worker = Object.assign(await lockOwned(tx, caller, Worker, id), { enabled });
-    await tx.update(Worker, [worker], ["enabled"]);
+    const worker = await tx.change(await lockOwned(tx, caller, Worker, id), { enabled });
     tx.changed(worker, "UPDATED");
     await audit(tx, caller, "setWorkerEnabled", worker, { enabled });
     return worker;
@@ -34,8 +33,7 @@ export async function disconnectWorker(store: Store, caller: Caller, id: number)
     tx.resolveAlerts(worker.nodeId);
     if (!worker.online) return { worker, open };
 
-    worker.online = false;
-    await tx.update(Worker, [worker], ["online"]);
+    await tx.change(worker, { online: false });
     tx.changed(worker, "UPDATED");
     await tx.insert(AuditEntry, [workerEntry(tx, caller, "disconnectWorker", worker, { released: open.length })]);
     return { worker, open };
