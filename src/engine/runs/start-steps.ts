@@ -2,7 +2,7 @@ import { Run, storedBytes, type Schedule } from "../../entities";
 import { distinct, pluck, required, weight, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import type { RunSet } from "./run-set";
-import { STEP_KINDS } from "./steps/kinds";
+import { kindOf, STEP_KINDS } from "./steps/kinds";
 import type { Arrival, Start, Starter, StepKind } from "./steps/step-kind";
 
 /** A task or a child run, its visit and its events. */
@@ -24,6 +24,8 @@ function withinBudget(tx: Tx, wanted: Start[], bytesOf: (start: Start) => number
   return new Set(tx.budget.take(ranked, ({ cost }) => cost).map(({ start }) => start));
 }
 
+const ofKind = <T extends Start>(kind: StepKind, starts: T[]) => starts.filter(({ step }) => kindOf(step) === kind);
+
 function arrive(runs: RunSet, { loaded, step }: Start): Arrival {
   const { visitCount, finishCount } = loaded.run;
   const visit =
@@ -38,11 +40,11 @@ function arrive(runs: RunSet, { loaded, step }: Start): Arrival {
 export async function startSteps(runs: RunSet, wanted: Start[]): Promise<void> {
   const starters = new Map<StepKind, Starter>();
   for (const kind of STEP_KINDS) {
-    const steps = pluck(wanted, "step").filter((step) => kind.is(step));
+    const steps = pluck(ofKind(kind, wanted), "step");
     if (steps.length > 0) starters.set(kind, await kind.starter(runs, steps));
   }
-  const kindOf = ({ step }: Start) => STEP_KINDS.find((kind) => kind.is(step)) as StepKind;
-  const fitting = withinBudget(runs.tx, wanted, (start) => required(starters, kindOf(start)).bytesOf(start.step));
+
+  const fitting = withinBudget(runs.tx, wanted, ({ step }) => required(starters, kindOf(step)).bytesOf(step));
   const starts = wanted.filter((start) => fitting.has(start));
   const starting = distinct(pluck(starts, "loaded"));
   for (const loaded of starting) loaded.rounds++;
@@ -50,8 +52,7 @@ export async function startSteps(runs: RunSet, wanted: Start[]): Promise<void> {
   await runs.tx.fill(Run, pluck(starting, "run"), ["params"]);
 
   const prepared = [];
-  for (const [kind, starter] of starters)
-    prepared.push({ kind, start: await starter.prepare(starts.filter(({ step }) => kind.is(step))) });
+  for (const [kind, starter] of starters) prepared.push({ kind, start: await starter.prepare(ofKind(kind, starts)) });
   const arrivals = starts.map((start) => arrive(runs, start));
-  for (const { kind, start } of prepared) await start(arrivals.filter(({ step }) => kind.is(step)));
+  for (const { kind, start } of prepared) await start(ofKind(kind, arrivals));
 }

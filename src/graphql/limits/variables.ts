@@ -12,7 +12,17 @@ import {
 } from "graphql";
 import { isInteger } from "lossless-json";
 import { JsonValue } from "../../entities";
-import { badInput, cutText, ExactNumber, isJsonObject, LIMITS, overLimit, quote, type Json } from "../../rules";
+import {
+  badInput,
+  cutText,
+  ExactNumber,
+  isJsonObject,
+  LIMITS,
+  overLimit,
+  quote,
+  Refusal,
+  type Json,
+} from "../../rules";
 
 /** Far over any call's own limit: each of 1,000 reports may publish messages. */
 const MOST_ITEMS = 100_000;
@@ -37,6 +47,14 @@ export function checkVariables(
   variables: Variables,
 ): number {
   let items = 0;
+  /** The way to the value that is being checked. */
+  const path: (string | number)[] = [];
+  const checkAt = (key: string | number, field: string, type: GraphQLType | undefined, value: Json): Json => {
+    path.push(key);
+    const checked = check(field, type, value);
+    path.pop();
+    return checked;
+  };
   const check = (field: string, declared: GraphQLType | undefined, value: Json): Json => {
     if (typeof value !== "object" && !(typeof value === "string" && value.length > LIMITS.keyLength)) return value;
     const type = getNullableType(declared);
@@ -45,7 +63,7 @@ export function checkVariables(
       if ((items += Array.isArray(value) ? value.length : 1) > MOST_ITEMS)
         throw overLimit(field, `makes the call's lists hold over ${MOST_ITEMS} items in all. Send fewer.`);
       return Array.isArray(value)
-        ? value.map((item) => check(field, type.ofType, item))
+        ? value.map((item, at) => checkAt(at, field, type.ofType, item))
         : check(field, type.ofType, value);
     }
     if (value instanceof ExactNumber) return convert(field, type, value);
@@ -58,16 +76,20 @@ export function checkVariables(
       const known = fields[name];
       if (!known)
         throw badInput(field, `${type.name} has no field ${quote(name)}. It takes ${Object.keys(fields).join(", ")}.`);
-      value[name] = check(name, known.type, value[name]!);
+      value[name] = checkAt(name, name, known.type, value[name]!);
     }
     return value;
   };
   const given = variables as Record<string, Json>;
-  for (const {
-    variable: { name },
-    type,
-  } of operation.variableDefinitions ?? [])
-    if (Object.hasOwn(given, name.value))
-      given[name.value] = check(name.value, typeFromAST(schema, type), given[name.value]!);
+  try {
+    for (const { variable, type } of operation.variableDefinitions ?? []) {
+      const name = variable.name.value;
+      if (Object.hasOwn(given, name)) given[name] = checkAt(name, name, typeFromAST(schema, type), given[name]!);
+    }
+  } catch (error) {
+    if (error instanceof Refusal && path.length > 1)
+      error.message += ` It is at ${path.join(".").replace(/\.(\d+)/g, "[$1]")}.`;
+    throw error;
+  }
   return items;
 }

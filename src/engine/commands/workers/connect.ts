@@ -1,6 +1,6 @@
 import { build, readJobsByName } from "../../../database";
 import { App, AuditEntry, Worker, type JobDeclaration, type WorkerInput } from "../../../entities";
-import { checkItems, checkKey, checkLabel, checkName, LIMITS, optional, pluck } from "../../../rules";
+import { badInput, checkItems, checkLabel, checkName, LIMITS, optional, pluck } from "../../../rules";
 import { createdBy, type Caller } from "../../access";
 import { checkCovered, lockOrAddApp } from "../../apps";
 import { addJobs } from "../../jobs";
@@ -22,7 +22,8 @@ async function declareJobs(tx: Tx, caller: Caller, app: App, declared: JobDeclar
 }
 
 export function connectWorker(store: Store, caller: Caller, input: WorkerInput): Promise<Worker> {
-  const instance = checkKey("instance", input.instance);
+  const instance = checkLabel("instance", input.instance);
+  if (instance === "") throw badInput("instance", "is empty. Give this process a name that no other in the app has.");
   const host = optional(checkLabel, "host", input.host);
   const release = { version: optional(checkLabel, "version", input.version), builtAt: input.builtAt ?? null };
   checkCovered(caller, input.app);

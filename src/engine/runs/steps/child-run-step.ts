@@ -63,6 +63,7 @@ async function startChildren(runs: RunSet, arrivals: Arrival[], nesting: Nesting
 /** A step that is a run of another schedule. That run is cancelled with its parent, as every descendant is. */
 export const childRunStep: StepKind = {
   field: "schedule",
+  stored: "scheduleId",
   noun: "a child schedule",
   check(draft) {
     const stray = (["maxRetries", "retryDelaySeconds"] as const).find((field) => draft[field] != null);
@@ -70,7 +71,7 @@ export const childRunStep: StepKind = {
       throw badInput(stepField(draft, stray), "does not apply to a child schedule. Set it on the child's own steps.");
   },
   resolve: (draft, targets) => ({ scheduleId: targetOf(draft, "schedule", targets).id }),
-  is: (step) => step.scheduleId !== null,
+
   async starter(runs, steps) {
     const sizes = byId(await measureSchedules(runs.tx, distinct(pluck(steps, "scheduleId"))));
     return {

@@ -32,13 +32,16 @@ export interface Targets {
 export interface StepKind {
   /** The field that makes a draft one of this kind. */
   field: keyof StepDraft;
+  /** The same for a plan's step. */
+  stored: keyof StepDefinition;
+
   /** Completes "a step runs …". */
   noun: string;
   /** Refuses settings that this kind does not take. */
   check?(draft: StepDraft): void;
   /** What a plan stores for the draft, besides the settings that all steps have. */
   resolve(draft: StepDraft, targets: Targets): Partial<StepDefinition>;
-  is(step: StepDefinition): boolean;
+
   /** Reads what it takes to weigh these steps. */
   starter(runs: RunSet, steps: StepDefinition[]): Promise<Starter>;
   /** Stops what has been started for these visits. It is given those of every kind. */

@@ -66,13 +66,14 @@ async function startTasks(runs: RunSet, arrivals: Arrival[], jobs: Jobs): Promis
 /** A step that is one task of a job. */
 export const taskStep: StepKind = {
   field: "job",
+  stored: "jobId",
   noun: "a job",
   resolve(draft, targets) {
     const { id, name, mode } = targetOf(draft, "job", targets);
     if (mode === "MANUAL" || mode === "TIME") return { jobId: id };
     throw badInput(stepField(draft, "job"), `${quote(name)} is a ${mode} job. A step runs a MANUAL or TIME job.`);
   },
-  is: (step) => step.jobId !== null,
+
   async starter(runs, steps) {
     const found = await runs.tx.lazy.byIds(Job, pluck(steps, "jobId"), JOB_COLUMNS);
     const jobs: Jobs = byId(found);
