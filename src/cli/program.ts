@@ -1,9 +1,9 @@
 import { Command } from "commander";
-import { VERSION } from "../server/version";
 import { backupCommand } from "./gateway/backup";
 import { remoteCommands } from "./remote/usage/commands";
 import { fileCommands } from "./file/commands";
 import { serveCommand } from "./gateway/serve";
+import { rootCommand } from "./root";
 
 const schemaCommand = () =>
   new Command("schema")
@@ -12,10 +12,7 @@ const schemaCommand = () =>
 
 /** Each command loads what it needs when it runs, so that none waits for the others' modules. */
 export function createProgram(): Command {
-  const program = new Command("tickgate")
-    .description("A job scheduler whose whole surface is one GraphQL API")
-    .version(VERSION)
-    .addHelpText("after", "\nRun `tickgate COMMAND --help` for a command's options.");
+  const program = rootCommand();
   const groups = {
     "Work from a tickgate.yaml:": fileCommands(),
     "Look at a gateway, and act on it:": remoteCommands(),

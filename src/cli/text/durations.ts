@@ -18,5 +18,7 @@ export function parseDuration(text: string): number | undefined {
 export function formatDuration(seconds: number): string {
   const unit = (["d", "h", "m"] as const).find((one) => seconds > 0 && seconds % (UNIT_MS[one] / 1000) === 0) ?? "s";
   const count = seconds / (UNIT_MS[unit] / 1000);
+  // The first use of a locale takes longer than reading a file does.
+  if (Number.isSafeInteger(count) && count > 0) return `${count}${unit}`;
   return `${count.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 21 })}${unit}`;
 }
