@@ -1,3 +1,4 @@
+import { Agent, request, type RequestOptions } from "node:http";
 import { createClient } from "graphql-ws";
 import WebSocket from "ws";
 import { afterTest } from "./cleanup";
@@ -33,8 +34,23 @@ export function streamOf(results: AsyncIterator<any>, close: Stream["close"]): S
   return stream;
 }
 
+/** `fetch` would cost about as much as the gateway's answer does. */
+function post(url: string, options: RequestOptions, body: string): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const call = request(url, { ...options, method: "POST" }, (response) => {
+      let text = "";
+      response.setEncoding("utf8").on("data", (chunk) => (text += chunk));
+      response.on("end", () => resolve(text)).on("error", reject);
+    });
+    call.on("error", reject).end(body);
+  });
+}
+
 /** Speaks to a gateway over its real transports, with one key. */
 export class Client {
+  /** It lets go of an idle connection before the gateway does. */
+  private readonly agent = new Agent({ keepAlive: true, timeout: 4000 });
+
   constructor(
     readonly url: string,
     readonly key: string | null,
@@ -52,13 +68,9 @@ export class Client {
       ...(this.key && { authorization: `Bearer ${this.key}` }),
       ...this.headers,
     };
-    const response = await fetch(this.url, {
-      method: "POST",
-      headers,
-      body: JSON.stringify({ query, variables }),
-      signal,
-    });
-    return JSON.parse(await response.text());
+    return JSON.parse(
+      await post(this.url, { headers, signal, agent: this.agent }, JSON.stringify({ query, variables })),
+    );
   }
 
   /** The data of a call that must succeed. */
