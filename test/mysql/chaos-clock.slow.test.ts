@@ -1,17 +1,18 @@
 import { chaos, CHAOS_TIMEOUT } from "../support/chaos";
+import { itInFullForm } from "../support/size";
 
 jest.setTimeout(CHAOS_TIMEOUT);
 
 const ONE_GATEWAY_BEHIND = "--engine mysql --tasks 200 --faults 0";
 
-it("repeats no slot and loses no lease early with one gateway a minute behind", async () => {
+itInFullForm("repeats no slot and loses no lease early with one gateway a minute behind", async () => {
   const { code, output } = await chaos(ONE_GATEWAY_BEHIND);
 
   expect(output).toMatch(/\nPASSED\n$/);
   expect(code).toBe(0);
 });
 
-it("fails the chaos run when gateways go by their own clocks", async () => {
+itInFullForm("fails the chaos run when gateways go by their own clocks", async () => {
   const { code, output, found } = await chaos(`${ONE_GATEWAY_BEHIND} --sabotage clock`);
 
   expect(output).toMatch(/is dated -\d+ ms from when it was heard/);

@@ -1,5 +1,6 @@
 import { chaos, CHAOS_TIMEOUT } from "../support/chaos";
 import { node } from "../support/processes";
+import { itInFullForm } from "../support/size";
 
 jest.setTimeout(CHAOS_TIMEOUT);
 
@@ -13,12 +14,19 @@ it("fails the chaos run when a lost lease can still end its task", async () => {
   expect(code).toBe(1);
 });
 
-it("fails the chaos run when events are logged out of order", async () => {
+itInFullForm("fails the chaos run when events are logged out of order", async () => {
   const { code, output, found } = await chaos(`${SHORT} --sabotage ordering`);
 
   expect(output).toMatch(/was heard as \[PENDING>RUNNING#1 null>PENDING#0/);
   expect(found["events missed, repeated or out of order"]).toBeGreaterThan(0);
   expect(code).toBe(1);
+});
+
+it("has only sabotages that fit the build", async () => {
+  const source = `import { patchedSources, SABOTAGES } from "./test/chaos/sabotages.mjs";
+    Object.values(SABOTAGES).forEach(patchedSources);`;
+
+  await expect(node(["--input-type=module", "-e", source]).output()).resolves.toBe("");
 });
 
 it("refuses a sabotage that no longer fits the build", async () => {

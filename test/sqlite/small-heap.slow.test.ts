@@ -3,11 +3,12 @@ import { createInterface } from "node:readline";
 import { eventually } from "../support/gateway";
 import { costlyCalls, ENQUEUE, overLimits, steps, times } from "../support/oversized";
 import { startGatewayProcess, type GatewayProcess } from "../support/processes";
+import { sized } from "../support/size";
 import { codeOf, get, openEventStream, RawSocket, sendOver, TRANSPORTS } from "../support/transports";
 
 const MB = 1024 * 1024;
 /** How many events pass a paused subscriber. The default is several times what the sockets' buffers hold. */
-const EVENTS = Number(process.env.TICKGATE_TEST_EVENTS ?? 40_000);
+const EVENTS = Number(process.env.TICKGATE_TEST_EVENTS ?? sized({ short: 20_000, full: 40_000 }));
 
 /** Figures for the manual go to the file that TICKGATE_TEST_FIGURES names. */
 function note(figures: object): void {
