@@ -1,22 +1,25 @@
 import { createClient } from "graphql-ws";
 import WebSocket from "ws";
+import { Operation } from "../../src/graphql/execution/operation";
 import { tickgateSchema } from "../../src/graphql/schema";
 import { APP, engine, startGateway, type TestGateway } from "../support/gateway";
 import { operationsFrom } from "../support/generated-operations";
+import { sized } from "../support/size";
 import { contentsOf } from "../support/tables";
 import { populate, WEBHOOK_HOST, type World } from "../support/world";
 
-const mockCompiled = { runs: 0 };
-jest.mock("graphql-jit", () => {
-  const jit = jest.requireActual("graphql-jit");
-  const compileQuery = (...args: unknown[]) => {
-    const compiled = jit.compileQuery(...args);
-    if (!compiled.query) return compiled;
-    return { ...compiled, query: (...given: unknown[]) => (mockCompiled.runs++, compiled.query(...given)) };
+let compiledRuns = 0;
+const { executeCompiled } = Operation.prototype;
+beforeAll(() => {
+  Operation.prototype.executeCompiled = function (...given) {
+    const result = executeCompiled.apply(this, given);
+    if (this["compiled"]) compiledRuns++;
+    return result;
   };
-  return { ...jit, compileQuery };
 });
+afterAll(() => void (Operation.prototype.executeCompiled = executeCompiled));
 
+const SQLITE_SEEDS = sized({ short: [1], full: [1, 2] });
 const RUNS = 5;
 /** These differ between two gateways by design, or would have a call wait, or end the test's own key. */
 const LEFT_OUT = ["secret", "eventCursor", "waitSeconds", "revokeApiKey", "url", "gateways", "ip"];
@@ -99,7 +102,7 @@ const TRANSPORTS = [
   (api: TestGateway, query: string, variables: any) => overSocket(api, query, variables),
 ];
 
-test.each(engine === "sqlite" ? [1, 2] : [3])(
+test.each(engine === "sqlite" ? SQLITE_SEEDS : [3])(
   "generated operations answer and write the same, compiled or not, with seed %i",
   async (seed) => {
     const [plain, repeating] = [await start(), await start()];
@@ -111,16 +114,16 @@ test.each(engine === "sqlite" ? [1, 2] : [3])(
       const send = TRANSPORTS[Math.floor(count / 3) % TRANSPORTS.length]!;
       for (let run = 0; run < RUNS; run++) {
         const given = variables();
-        const before = mockCompiled.runs;
+        const before = compiledRuns;
         // A text that the gateway has not seen is never compiled.
         const expected = await plain.api.send(`${query} # ${count} ${run}`, given);
-        expect(mockCompiled.runs).toBe(before);
+        expect(compiledRuns).toBe(before);
         const reply = await send(repeating.api, query, given);
         const outcome = ({ data, errors }: any) =>
           withoutSecrets({ query, given, data, error: errors?.[0].extensions.code });
         expect(outcome(reply)).toEqual(outcome(expected));
-        seen.compiled += mockCompiled.runs - before;
-        if (count % 3 && mockCompiled.runs > before && !reply.errors) seen.changes++;
+        seen.compiled += compiledRuns - before;
+        if (count % 3 && compiledRuns > before && !reply.errors) seen.changes++;
         await Promise.all([plain.api.clock.settle(), repeating.api.clock.settle()]);
       }
       if (count % 3) expect([query, await storedBy(repeating.api)]).toEqual([query, await storedBy(plain.api)]);

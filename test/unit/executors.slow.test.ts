@@ -3,6 +3,7 @@ import { checkVariables } from "../../src/graphql/limits/variables";
 import { Operation } from "../../src/graphql/execution/operation";
 import { tickgateSchema } from "../../src/graphql/schema";
 import { operationsFrom, seeded } from "../support/generated-operations";
+import { sized } from "../support/size";
 
 const LEAVES: Record<string, unknown[]> = {
   String: ["", "text"],
@@ -78,7 +79,9 @@ function isAdmitted(document: g.DocumentNode, variables: any): boolean {
   }
 }
 
-test.each([1, 2, 3])("compiled code gives resolvers and callers what graphql-js does, with seed %i", async (seed) => {
+const SEEDS = sized({ short: [1], full: [1, 2, 3] });
+
+test.each(SEEDS)("compiled code gives resolvers and callers what graphql-js does, with seed %i", async (seed) => {
   const generate = operationsFrom(schema, seed);
   let compiledRuns = 0;
   for (let count = 0; count < 400; count++) {

@@ -5,14 +5,15 @@ import { createDatabase } from "../support/database";
 import { serveFile, startFileWorker } from "../support/file-commands";
 import { temporaryFolder } from "../support/folder";
 import { afterTest, at, eventually, HOUR, MINUTE, startGateway } from "../support/gateway";
+import { sized } from "../support/size";
 import { writeFile } from "../support/tickgate-file";
 
-const ROWS = 100_000;
+const WINDOWS = sized({ short: 2, full: 4 });
 /** A window is 25,000 rows of 2 KB, which is more than this heap holds. */
-const WINDOWS = 4;
+const ROWS = WINDOWS * 25_000;
 const SMALL_HEAP = { NODE_OPTIONS: "--max-old-space-size=40" };
 
-it("copies 100,000 rows to SQLite by windows in a small heap, exactly, though the worker is killed halfway", async () => {
+it(`copies ${ROWS} rows to SQLite by windows in a small heap, exactly, though the worker is killed halfway`, async () => {
   const gateway = await startGateway();
   const source = await createDatabase();
   afterTest(() => source.drop());
@@ -21,10 +22,11 @@ it("copies 100,000 rows to SQLite by windows in a small heap, exactly, though th
   );
   const digit = `(${Array.from({ length: 10 }, (_, value) => `SELECT ${value} AS d`).join(" UNION ")})`;
   await source.query(`INSERT INTO orders
-    SELECT 9007199254740993 + n, '2027-03-01 08:00:00' + INTERVAL n * ${(WINDOWS * HOUR * 1000) / ROWS} MICROSECOND, n * 1234567890.0001,
+    SELECT 9007199254740993 + n, '2027-03-01 12:00:00' - INTERVAL ${WINDOWS} HOUR + INTERVAL n * ${(WINDOWS * HOUR * 1000) / ROWS} MICROSECOND, n * 1234567890.0001,
       IF(n % 1000 = 0, NULL, CONCAT('😀''; --', REPEAT(MD5(n), 64)))
     FROM (SELECT a.d + 10 * b.d + 100 * c.d + 1000 * e.d + 10000 * f.d AS n
-      FROM ${digit} a, ${digit} b, ${digit} c, ${digit} e, ${digit} f ORDER BY n) numbers`);
+      FROM ${digit} a, ${digit} b, ${digit} c, ${digit} e, ${digit} f ORDER BY n) numbers
+    WHERE n < ${ROWS}`);
 
   const folder = temporaryFolder();
   const target = new Sqlite(path.join(folder, "copy.db"));
