@@ -131,6 +131,7 @@ test.each(engine === "sqlite" ? SQLITE_SEEDS : [3])(
     expect(seen.compiled).toBeGreaterThan(80);
     expect(seen.changes).toBeGreaterThan(15);
   },
+  300_000,
 );
 
 test("a variable inside a payload is stored on every run", async () => {

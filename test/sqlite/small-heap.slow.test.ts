@@ -4,7 +4,7 @@ import { eventually } from "../support/gateway";
 import { costlyCalls, ENQUEUE, overLimits, steps, times } from "../support/oversized";
 import { startGatewayProcess, type GatewayProcess } from "../support/processes";
 import { sized } from "../support/size";
-import { codeOf, get, openEventStream, RawSocket, sendOver, TRANSPORTS } from "../support/transports";
+import { codeOf, get, openEventStream, prepareCall, RawSocket, sendOver, TRANSPORTS } from "../support/transports";
 
 const MB = 1024 * 1024;
 /** How many events pass a paused subscriber. The default is several times what the sockets' buffers hold. */
@@ -65,8 +65,9 @@ test("with a 256 MB heap, every oversized or costly call is refused on every tra
 test("with a 256 MB heap, large calls at once are each served or told to come back", async () => {
   const gateway = await smallGateway();
   const together = async (query: string, variables?: Record<string, unknown>) => {
-    const calls = Array.from({ length: 9 }, (_, at) => sendOver(TRANSPORTS[at % 3]!, gateway, query, variables));
-    const codes = (await Promise.all(calls)).map(codeOf);
+    const calls = Array.from({ length: 9 }, (_, at) => prepareCall(TRANSPORTS[at % 3]!, gateway, query, variables));
+    const replies = (await Promise.all(calls)).map((send) => send());
+    const codes = (await Promise.all(replies)).map(codeOf);
     note({ query: query.slice(0, 60), codes: codes.join() });
     return [...new Set(codes)].filter((code) => code !== "UNAVAILABLE");
   };

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request, type IncomingMessage } from "node:http";
 import { createClient as createSseClient } from "graphql-sse";
-import { createClient } from "graphql-ws";
+import { createClient, type Client as Sockets, type ClientOptions } from "graphql-ws";
 import WebSocket from "ws";
 import { afterTest } from "./cleanup";
 import type { Client } from "./client";
@@ -19,13 +19,16 @@ export interface Reply {
 
 const authorization = ({ key }: Client): Record<string, string> => (key ? { authorization: `Bearer ${key}` } : {});
 
-async function overSocket(client: Client, query: string, variables?: Variables): Promise<Reply> {
-  const sockets = createClient({
+const socketsFor = (client: Client, options?: Partial<ClientOptions>) =>
+  createClient({
     url: client.url.replace("http", "ws"),
     webSocketImpl: WebSocket,
     connectionParams: authorization(client),
     retryAttempts: 0,
+    ...options,
   });
+
+async function overSocket(sockets: Sockets, query: string, variables?: Variables): Promise<Reply> {
   try {
     return (await sockets.iterate({ query, variables }).next()).value;
   } catch (error: any) {
@@ -50,7 +53,16 @@ async function overEvents(client: Client, query: string, variables?: Variables):
 /** One operation through a transport's standard client. Of a subscription, the first result. */
 export function sendOver(transport: Transport, client: Client, query: string, variables?: Variables): Promise<Reply> {
   if (transport === "HTTP") return client.send(query, variables);
-  return (transport === "SSE" ? overEvents : overSocket)(client, query, variables);
+  return transport === "SSE" ? overEvents(client, query, variables) : overSocket(socketsFor(client), query, variables);
+}
+
+/** Like `sendOver`, but a socket greets the gateway now: one that is kept busy may hear a greeting too late. */
+export async function prepareCall(transport: Transport, client: Client, query: string, variables?: Variables) {
+  if (transport !== "WebSocket") return () => sendOver(transport, client, query, variables);
+  const sockets = await new Promise<Sockets>((resolve, onNonLazyError) => {
+    const opening = socketsFor(client, { lazy: false, onNonLazyError, on: { connected: () => resolve(opening) } });
+  });
+  return () => overSocket(sockets, query, variables);
 }
 
 export const codeOf = ({ errors, closed }: Reply) => errors?.[0]?.extensions.code ?? closed ?? "OK";
