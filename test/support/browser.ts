@@ -5,9 +5,19 @@ import type { Client } from "./client";
 
 declare const CHROMIUM: string;
 
+/** Chromium heeds only the last such list, so this one repeats Playwright's. */
+const DISABLED_FEATURES = [
+  "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints",
+  "PaintHolding,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning",
+  // Every new window would spend a second on the pages of its address bar, which nobody sees.
+  "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup",
+];
+
 let browser: Browser;
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+  const args = ["--disable-gpu", "--disable-quic", `--disable-features=${DISABLED_FEATURES.join()}`];
+  browser = await chromium.launch({ executablePath: CHROMIUM, args });
 });
 afterAll(() => browser.close());
 
