@@ -37,6 +37,8 @@ async function serve(flags: Record<string, string>): Promise<void> {
   process.on("SIGTERM", () => stop()).on("SIGINT", () => stop());
   // Left alone, V8 lets garbage grow to four times the live heap before it collects.
   setFlagsFromString("--heap-growing-percent=100");
+  // In any other mode, graphql-js looks for a second copy of itself at every check of a type.
+  process.env.NODE_ENV ??= "production";
   const { createGateway } = await import("../../server/gateway.js");
   const gateway = await createGateway(givenSettings(flags));
   const stopped = new Promise<void>((resolve) => (stop = resolve));
