@@ -26,7 +26,7 @@ async function withGateway(database, work) {
 }
 
 /** Runs one case at one size, on a database of its own. */
-export async function measure(servers, engine, { fill, run }, size) {
+async function measureOnce(servers, engine, { fill, run }, size) {
   const database = await createDatabase(servers, engine);
   try {
     await withGateway(database, async (api) => {
@@ -43,4 +43,18 @@ export async function measure(servers, engine, { fill, run }, size) {
   } finally {
     await database.drop();
   }
+}
+
+/** The median time of a case's rounds, and the worst of the rest. */
+export async function measure(servers, engine, { rounds = 1, ...work }, size) {
+  const all = [];
+  while (all.length < rounds) all.push(await measureOnce(servers, engine, work, size));
+  const worst = (field) => Math.max(...all.map((round) => round[field]));
+  return {
+    ms: all.map((round) => round.ms).sort((a, b) => a - b)[rounds >> 1],
+    megabytes: worst("megabytes"),
+    stallMs: worst("stallMs"),
+    lateMs: worst("lateMs"),
+    missed: all.flatMap((round) => round.missed),
+  };
 }

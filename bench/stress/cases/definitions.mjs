@@ -32,6 +32,8 @@ export const catchUp = {
 
 export const firstConsumer = {
   size: 200_000,
+  // It can be done only once on a database, and a tenth of it is too quick to time once.
+  rounds: 5,
   fill: (api, size) => api.publish(size, 1),
   run: (api, size) =>
     timed(async () => {

@@ -9,7 +9,7 @@ import {
   type GraphQLFormattedError,
   type OperationDefinitionNode,
 } from "graphql";
-import { nextTurn } from "../../database";
+import { turnIsOver } from "../../database";
 import type { Event } from "../../events";
 import { jsonText, LIMITS } from "../../rules";
 import type { Context, Services } from "../context/context";
@@ -60,8 +60,8 @@ export class Pipeline {
     const { atOnce } = await admit(context, operation, variables);
     if (definition.operation !== OperationTypeNode.SUBSCRIPTION) {
       const result = await operation.execute(context, variables);
-      // Long lists get long replies, and weighing and writing those is another turn's work.
-      if (context.variableItems > LIMITS.itemsPerCall) await nextTurn();
+      // Weighing and writing a large reply is a turn's work by itself.
+      await turnIsOver();
       return context.budget.limit(result);
     }
 
