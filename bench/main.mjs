@@ -9,7 +9,7 @@ import { Servers } from "./servers.mjs";
 
 const flags = readOptions(process.argv.slice(2));
 
-// Every process inherits this. Without it graphql-js makes slow checks that are meant for development.
+// For the peers. Without it graphql-js makes slow checks that are meant for development. A gateway is not given it.
 process.env.NODE_ENV = "production";
 
 const bench = {

@@ -1,6 +1,19 @@
 import { parseArgs } from "node:util";
 
-export const SCENARIOS = ["drain", "producers", "latency", "schedules", "subscribers", "history", "memory", "idle"];
+export const SCENARIOS = [
+  "defaults",
+  "fleet",
+  "runs",
+  "steps",
+  "drain",
+  "producers",
+  "latency",
+  "schedules",
+  "subscribers",
+  "history",
+  "memory",
+  "idle",
+];
 
 export const FLAGS = {
   only: { type: "string", default: SCENARIOS.join() },

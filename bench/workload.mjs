@@ -28,9 +28,14 @@ export async function untilFinished(queue, count) {
   }
 }
 
-/** A worker process for each of the queue's addresses, loaded but not yet working. */
-export async function hireWorkers({ name, system, addresses }) {
-  const children = await Promise.all(addresses.map((address) => startModule("worker.mjs", { system, address })));
+/**
+ * A worker process for each of the queue's addresses, loaded but not yet working. `crew` may give the `workers` in each,
+ * their `concurrency` and their `handlerMs`.
+ */
+export async function hireWorkers({ name, system, addresses }, crew = {}) {
+  const children = await Promise.all(
+    addresses.map((address) => startModule("worker.mjs", { system, address, ...crew })),
+  );
   const progress = new EventEmitter();
   let handled = 0;
   for (const child of children) child.on("message", ({ more = 0 }) => progress.emit("more", (handled += more)));
@@ -65,8 +70,8 @@ export async function hireWorkers({ name, system, addresses }) {
 }
 
 /** Works off a filled queue, checks that each task finished once, and returns the milliseconds that it took. */
-export async function drain(queue, count) {
-  const workers = await hireWorkers(queue);
+export async function drain(queue, count, crew) {
+  const workers = await hireWorkers(queue, crew);
   const before = await queue.finished();
   const elapsed = await timed(async () => {
     await workers.start();

@@ -39,7 +39,7 @@ export default async function ({ servers, rounds, scaled }) {
     targets: [
       atLeast(2, "drain, SQLite over BullMQ", drained.ratio(SQLITE, "BullMQ")),
       atLeast(1, `drain, SQLite over the fastest peer, ${fastest}`, drained.ratio(SQLITE, fastest)),
-      atLeast(1, "drain, MariaDB over BullMQ", drained.ratio(MARIADB, "BullMQ")),
+      atLeast(1.3, "drain, MariaDB over BullMQ", drained.ratio(MARIADB, "BullMQ")),
       atLeast(1.5, "enqueue, SQLite over BullMQ", enqueued.ratio(SQLITE, "BullMQ")),
       atLeast(1.5, "enqueue, MariaDB over BullMQ", enqueued.ratio(MARIADB, "BullMQ")),
       atMost(300, "peak memory in MB", Math.max(memory.median(SQLITE), memory.median(MARIADB))),

@@ -51,7 +51,8 @@ export default async function ({ servers, rounds, scaled }) {
   return {
     tables: [p50, p99],
     targets: [
-      atMost(2, "p50, SQLite over BullMQ", p50.ratio(SQLITE, "BullMQ")),
+      atMost(1.3, "p50, SQLite over BullMQ", p50.ratio(SQLITE, "BullMQ")),
+      atMost(3, "p50, MariaDB over BullMQ", p50.ratio("Tickgate, MariaDB", "BullMQ")),
       atMost(3, "p99, SQLite over BullMQ", p99.ratio(SQLITE, "BullMQ")),
     ],
   };

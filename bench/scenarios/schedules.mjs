@@ -6,17 +6,10 @@ import { hireWorkers, now } from "../workload.mjs";
 
 const MINUTE = 60_000;
 
-/** The tasks that a worker can take or has taken. BullMQ keeps those of the next slot as `delayed`. */
-async function released(queue) {
-  const { pending = 0, running = 0, succeeded = 0, waiting = 0, active = 0, completed = 0 } = await queue.counts();
-  return pending + running + succeeded + waiting + active + completed;
-}
-
 /** Each system's schedules fire once a minute, at a second of its own, so that the systems take turns. */
 export default async function ({ servers, rounds, scaled }) {
   const count = scaled(10_000);
   const started = new Table(`${figure(count)} schedules due in one second, p99 until a worker has the task: ms`);
-  const queued = new Table("The same, until 99% of the tasks can be claimed: ms");
   const queues = [
     await tickgate.open(servers, "SQLite"),
     await bullmq.open(servers),
@@ -35,17 +28,12 @@ export default async function ({ servers, rounds, scaled }) {
     if (Date.now() > slot - 1000) throw new Error(`The turn before ${queue.name}'s took over 19 s. Lower --scale.`);
     await sleep(slot - Date.now() - 1000);
     await workers.forget();
-    const before = await released(queue);
     const due = now() + slot - Date.now();
-    await sleep(slot - Date.now());
-    while ((await released(queue)) - before < count * 0.99) await sleep(20);
-    queued.add(queue.name, now() - due);
     await workers.untilHandled(count);
     started.add(queue.name, percentile([...(await workers.takeExactly(count)).values()], 0.99) - due);
   }
-  const targets = ["SQLite", "MariaDB"].flatMap((engine) => [
-    atMost(1, `p99 until claimable, ${engine} over BullMQ`, queued.ratio(`Tickgate, ${engine}`, "BullMQ")),
-    atMost(1, `p99 until a worker has it, ${engine} over BullMQ`, started.ratio(`Tickgate, ${engine}`, "BullMQ")),
-  ]);
-  return { tables: [started, queued], targets };
+  const targets = Object.entries({ SQLite: 0.4, MariaDB: 0.7 }).map(([engine, bound]) =>
+    atMost(bound, `p99 until a worker has it, ${engine} over BullMQ`, started.ratio(`Tickgate, ${engine}`, "BullMQ")),
+  );
+  return { tables: [started], targets };
 }

@@ -1,4 +1,4 @@
-import { Queue, Worker } from "bullmq";
+import { FlowProducer, Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { later } from "../processes.mjs";
 
@@ -9,12 +9,12 @@ export async function open(servers) {
   const redis = new Redis(connectionTo(port));
   await redis.flushall();
   const queue = new Queue("bench", { connection: connectionTo(port) });
-  await queue.waitUntilReady();
+  const flows = new FlowProducer({ connection: connectionTo(port) });
+  await Promise.all([queue.waitUntilReady(), flows.waitUntilReady()]);
   return {
     name: "BullMQ",
     system: "bullmq",
     addresses: [port],
-    counts: () => queue.getJobCounts("delayed", "waiting", "active", "completed"),
     enqueue: (payloads) =>
       payloads.length === 1
         ? queue.add("noop", payloads[0])
@@ -23,7 +23,21 @@ export async function open(servers) {
     async schedule(count, pattern) {
       for (let n = 0; n < count; n++) await queue.upsertJobScheduler(`s${n}`, { pattern }, { data: { n } });
     },
+    /** A flow's child runs before its parent. */
+    async startRuns(count, steps) {
+      const flow = (n, step) => ({
+        name: "noop",
+        queueName: "bench",
+        data: { n, step },
+        children: step > 0 ? [flow(n, step - 1)] : undefined,
+      });
+      for (let from = 0; from < count; from += 100) {
+        const length = Math.min(100, count - from);
+        await flows.addBulk(Array.from({ length }, (_, at) => flow((from + at) * steps, steps - 1)));
+      }
+    },
     close: later(async () => {
+      await flows.close();
       await queue.close();
       await redis.flushall();
       await redis.quit();
@@ -32,7 +46,7 @@ export async function open(servers) {
 }
 
 /** Its guide advises a concurrency of 100 to 300 for handlers that do little. */
-export function work(port, handle) {
-  const options = { connection: connectionTo(port), concurrency: 300 };
+export function work(port, handle, concurrency = 300) {
+  const options = { connection: connectionTo(port), concurrency };
   return new Worker("bench", async (job) => handle(job.data), options).waitUntilReady();
 }

@@ -9,6 +9,10 @@ import { later, startProgram, temporaryFolder } from "../processes.mjs";
 export const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export const KEY = "bench-admin-key";
 
+const CREATE_CHAIN = `mutation ($name: String!, $steps: [StepInput!]) {
+  createSchedule(app: "bench", name: $name, input: { overlap: ALLOW, steps: $steps }) { id } }`;
+const TRIGGER = "mutation ($id: ID!, $input: RunInput) { triggerSchedule(id: $id, input: $input) { id } }";
+
 function runOnSqlite(file, statement) {
   const connection = new Sqlite(file);
   try {
@@ -41,7 +45,7 @@ export async function createDatabase(servers, engine) {
   };
 }
 
-export async function startGateway(database, nodeFlags = [], env = process.env) {
+export async function startGateway(database, nodeFlags = [], env = { ...process.env, NODE_ENV: undefined }) {
   const port = await freePort();
   const args = [...nodeFlags, COMMAND, "serve", "--port", port, "--database", database, "--admin-key", KEY];
   const child = await startProgram(process.execPath, args, /is serving/, { signal: "SIGTERM", env });
@@ -59,6 +63,7 @@ export async function open(servers, engine, gatewayCount = 1) {
   const counts = async () =>
     (await request("query ($id: ID!) { job(id: $id) { taskCounts { pending running succeeded } } }", job)).job
       .taskCounts;
+  let chains = 0;
 
   return {
     name: `Tickgate, ${engine}${gatewayCount > 1 ? `, ${gatewayCount} gateways` : ""}`,
@@ -82,6 +87,18 @@ export async function open(servers, engine, gatewayCount = 1) {
         await request(`mutation ($cron: String) { ${fields.join("\n")} }`, { cron });
       }
     },
+    /** Runs of one ALLOW schedule, which is a chain. */
+    async startRuns(count, length) {
+      const steps = Array.from({ length }, (_, step) => ({ name: `step${step}`, job: "noop", params: { step } }));
+      const { createSchedule: schedule } = await request(CREATE_CHAIN, { name: `chain${++chains}`, steps });
+      for (let from = 0; from < count; from += 100) {
+        const numbers = Array.from({ length: Math.min(100, count - from) }, (_, at) => (from + at) * length);
+        await Promise.all(numbers.map((n) => request(TRIGGER, { id: schedule.id, input: { params: { n } } })));
+      }
+    },
+    async succeededRuns() {
+      return (await request("{ runs(filter: { states: [SUCCEEDED] }) { totalCount } }")).runs.totalCount;
+    },
     async close() {
       await disconnect();
       for (const gateway of gateways) await gateway.stop();
@@ -90,7 +107,7 @@ export async function open(servers, engine, gatewayCount = 1) {
   };
 }
 
-export function work(url, handle) {
+export function work(url, handle, concurrency = 1000) {
   const jobs = { noop: { run: ({ payload }) => handle(payload) } };
-  return createWorker({ url, key: KEY, app: "bench", concurrency: 1000, jobs }).start();
+  return createWorker({ url, key: KEY, app: "bench", concurrency, jobs }).start();
 }
