@@ -25,4 +25,5 @@ export * from "./reader";
 export * from "./session";
 export * from "./trouble";
 export * from "./turn";
+export type { Lock } from "./sql";
 export type { EntityClass, Property } from "./table";

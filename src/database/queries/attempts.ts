@@ -27,8 +27,17 @@ export const readAttemptHeads = (reader: Reader, ids: (number | null)[]) => read
 export const readOpenAttemptsOfWorker = (reader: Reader, workerId: number) =>
   reader.select(Attempt, sql`${OPEN} AND worker_id = ${workerId}`, LEASE_COLUMNS);
 
-export const readOpenAttemptsOfClaim = (reader: Reader, workerId: number, claimKey: string) =>
-  reader.select(Attempt, sql`${OPEN} AND claim_key = ${claimKey} AND worker_id = ${workerId}`);
+/** Those that have one of the keys and one of the workers. */
+export const readOpenAttemptsOfClaims = (reader: Reader, workerIds: number[], claimKeys: string[]) =>
+  reader.select(Attempt, sql`${OPEN} AND claim_key IN ${claimKeys} AND worker_id IN ${workerIds}`, [
+    "id",
+    "taskId",
+    "workerId",
+    "claimKey",
+    "number",
+    "secret",
+    "expiresAt",
+  ]);
 
 export const readOpenAttemptsOfTasks = (reader: Reader, taskIds: number[]) =>
   reader.select(

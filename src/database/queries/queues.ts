@@ -49,13 +49,16 @@ export async function readQueueHeads(
 
 type Depths = { jobId: number; rows: number }[];
 
-/** Locks the start of each job's queue, passing over what other claims hold. */
-export function lockFirstTasks(session: Session, depths: Depths) {
+const RANKING_COLUMNS = ["id", "jobId", "place", "bytes", "createdAt", "attemptCount", "maxRetries"] as const;
+export type QueuedTask = Pick<Task, (typeof RANKING_COLUMNS)[number]>;
+
+/** Locks the start of each job's queue, passing over what other claims hold. `whole` makes each row a Task. */
+export function lockFirstTasks(reader: Reader, depths: Depths, whole: boolean): Promise<QueuedTask[]> {
   const starts = depths.map(
     ({ jobId, rows }) =>
       sql`${useIndex("tasks_in_queue")} WHERE queue = ${jobId} ORDER BY place, id LIMIT ${rows} ${lock("skipLocked")}`,
   );
-  return session.selectEach(Task, starts, ["id", "jobId", "place", "bytes", "createdAt"]);
+  return reader.lazy.selectEach(Task, starts, whole ? reader.table(Task).properties : RANKING_COLUMNS);
 }
 
 /** The same for the messages that are available. */

@@ -11,7 +11,7 @@ export function visible<T extends Owned>(caller: Caller, node: T | null | undefi
   return node && node.deletedAt == null && covers(caller, node.appId ?? node.id) ? node : null;
 }
 
-function mustSee<T extends Owned>(caller: Caller, entity: EntityClass<T>, id: number, [row]: T[], field: string): T {
+export function mustSee<T extends Owned>(caller: Caller, entity: EntityClass<T>, id: number, row: T | undefined, field: string): T {
   const node = visible(caller, row);
   if (node) return node;
   const kind = new entity().nodeKind;
@@ -28,7 +28,7 @@ export async function findOwned<T extends Owned>(
   id: number,
   field = "id",
 ): Promise<T> {
-  return mustSee(caller, entity, id, await reader.byIds(entity, [id]), field);
+  return mustSee(caller, entity, id, (await reader.byIds(entity, [id]))[0], field);
 }
 
 export async function lockOwned<T extends Owned>(
@@ -38,7 +38,7 @@ export async function lockOwned<T extends Owned>(
   id: number,
   field = "id",
 ): Promise<T> {
-  return mustSee(caller, entity, id, await tx.lock(entity, [id]), field);
+  return mustSee(caller, entity, id, (await tx.lock(entity, [id]))[0], field);
 }
 
 export function noSuchApp(name: string, field = "app"): Refusal {

@@ -1,4 +1,4 @@
-import { countRunningTasks } from "../../database";
+import { countRunningTasks, type Lock } from "../../database";
 import { Job, type Task } from "../../entities";
 import { byId, idsOf, required } from "../../rules";
 import type { Tx } from "../transaction/tx";
@@ -23,11 +23,15 @@ export function heldUntil(job: HeldJob, appEnabled: boolean, now: number): numbe
 
 export const isLimited = (job: HeldJob): boolean => JOB_LIMITS.some((limit) => limit.appliesTo(job));
 
+/** Another transaction holds a row that a claim needs, and this claim may not wait for it. */
+export class Busy extends Error {}
+
 /** Locks the jobs that have a limit, brings them up to date, and gives how many tasks each may start. Others cost nothing. */
-export async function lockRoom(tx: Tx, jobs: HeldJob[]): Promise<Map<number, number>> {
+export async function lockRoom(tx: Tx, jobs: HeldJob[], lock: Lock): Promise<Map<number, number>> {
   const limited = byId(jobs.filter(isLimited));
   if (limited.size === 0) return new Map();
-  const fresh = await tx.lock(Job, limited.keys(), "exclusive", HOLD_COLUMNS);
+  const fresh = await tx.lock(Job, limited.keys(), lock, HOLD_COLUMNS);
+  if (lock === "skipLocked" && fresh.length < limited.size) throw new Busy();
   const counts = byId(await countRunningTasks(tx, idsOf(fresh)));
   const locked = fresh.map((job) =>
     Object.assign(required(limited, job.id), job, { running: counts.get(job.id)?.running ?? 0 }),

@@ -1,4 +1,4 @@
-import { lockFirstTasks, readQueueHeads, type QueueHead } from "../../database";
+import { lockFirstTasks, readQueueHeads, type Lock, type QueuedTask, type QueueHead } from "../../database";
 import { Job } from "../../entities";
 import { byId, earliest, idsOf, notFound, pluck, quote, required } from "../../rules";
 import { heldUntil, lockRoom } from "../admission/admission";
@@ -9,17 +9,27 @@ import { readBest, type Candidate, type Queue, type Reading } from "./best-first
 /** Room for a lease's rows, and for its other fields in the reply. */
 export const LEASE_WEIGHT = 1024;
 
-const JOB_COLUMNS = [...HOLD_COLUMNS, "appId", "leaseSeconds", "timeoutSeconds"] as const;
+const JOB_COLUMNS = [...HOLD_COLUMNS, "appId", "handler", "leaseSeconds", "timeoutSeconds", "maxRetries", "maxConsecutiveErrors"] as const;
 export type ServedJob = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 
 export interface Offer {
   job: ServedJob;
   head: QueueHead;
+  /** The most that it may hand out: in all, and to one claim. */
   room: number;
+  share: number;
 }
 
-interface ReadyTask extends Candidate {
-  id: number;
+export interface ReadyTask extends Candidate {
+  row: QueuedTask;
+}
+
+/** What the claims that look together ask for. */
+export interface Demand {
+  claims: number;
+  tasks: number;
+  /** How many workers share a job's free slots. */
+  rivals: (jobId: number) => number;
 }
 
 /**
@@ -43,24 +53,23 @@ export async function findServedJobs(
 
 /**
  * What the jobs that have work may hand out, and when one that is held back will be free. Only those jobs are read.
- * `rivals` says how many workers share a job's free slots.
  */
 export async function makeOffers(
   tx: Tx,
   heads: Map<number, QueueHead>,
   appEnabled: boolean,
-  limit: number,
-  rivals: (jobId: number) => number,
+  { claims, tasks, rivals }: Demand,
+  lock: Lock,
 ) {
   const waiting = [...heads.values()].filter((head) => (head.task ?? head.messageAt ?? head.delayedAt) !== null);
   const jobs = await tx.byIds(Job, idsOf(waiting), JOB_COLUMNS);
   const holds = jobs.map((job) => heldUntil(job, appEnabled, tx.now));
   const free = jobs.filter((_, at) => holds[at] === null);
-  const rooms = await lockRoom(tx, free);
+  const rooms = await lockRoom(tx, free, lock);
   const offers = free.flatMap((job): Offer | [] => {
     const room = rooms.get(job.id) ?? Infinity;
     const share = room <= 0 || room === Infinity ? room : Math.ceil(room / rivals(job.id));
-    return share > 0 ? { job, head: required(heads, job.id), room: Math.min(share, limit) } : [];
+    return share > 0 ? { job, head: required(heads, job.id), room: Math.min(room, share * claims, tasks), share } : [];
   });
   const retryAt = earliest([
     ...offers.map(({ head }) => head.delayedAt),
@@ -69,19 +78,20 @@ export async function makeOffers(
   return { offers, retryAt };
 }
 
-async function lockTasksOf(tx: Tx, depths: [Queue, number][]): Promise<ReadyTask[]> {
+async function lockTasksOf(tx: Tx, depths: [Queue, number][], whole: boolean): Promise<ReadyTask[]> {
   const tasks = await lockFirstTasks(
     tx,
     depths.map(([{ jobId }, rows]) => ({ jobId, rows })),
+    whole,
   );
-  return tasks.map(({ id, jobId, place, bytes, createdAt }) => ({
-    id,
-    jobId,
-    place: place ?? 0,
+  return tasks.map((row) => ({
+    row,
+    jobId: row.jobId,
+    place: row.place ?? 0,
     turn: 0,
-    order: id,
-    since: createdAt,
-    weight: bytes + LEASE_WEIGHT,
+    order: row.id,
+    since: row.createdAt,
+    weight: row.bytes + LEASE_WEIGHT,
   }));
 }
 
@@ -92,6 +102,6 @@ export function findReadyTasks(tx: Tx, offers: Offer[], limit: number): Promise<
     const [place = 0, order = 0] = head.task.split(" ").map(Number);
     return { jobId: head.id, room, rowsEach: 1, nextRank: (found) => found.at(-1) ?? { place, turn: 0, order } };
   });
-  // Up to four jobs cost one statement, wherever the best are.
-  return readBest(queues, { limit, first: 4 * limit }, (depths) => lockTasksOf(tx, depths));
+  // Up to four jobs cost one statement, wherever the best are. A lone queue has no rival, so its rows are read whole.
+  return readBest(queues, { limit, first: 4 * limit }, (depths) => lockTasksOf(tx, depths, queues.length === 1));
 }

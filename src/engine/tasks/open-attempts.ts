@@ -1,56 +1,87 @@
-import { build, readOpenAttemptsOfClaim } from "../../database";
+import { readOpenAttemptsOfClaims } from "../../database";
 import { Attempt, Task, type GrantedLease, type Worker } from "../../entities";
-import { byId, pluck, required, toMilliseconds } from "../../rules";
+import { byId, distinct, groupBy, pluck, required, toMilliseconds } from "../../rules";
 import { recordStarts } from "../admission/admission";
 import type { Tx } from "../transaction/tx";
 import { newSecrets, tokenOf } from "./leases";
 import type { ServedJob } from "./offers";
 import { changeStates } from "./task-states";
 
-const granted = (attempt: Attempt, tasks: Map<number, Task>): GrantedLease => ({
+export interface Claimant {
+  worker: Worker;
+  ip: string | null;
+  claimKey: string | null;
+}
+
+const granted = (attempt: Pick<Attempt, "id" | "secret" | "expiresAt" | "number">, task: Task): GrantedLease => ({
   token: tokenOf(attempt),
   expiresAt: attempt.expiresAt,
   attempt: attempt.number,
-  task: required(tasks, attempt.taskId),
+  task,
 });
 
-export async function leasesUnderKey(tx: Tx, worker: Worker, claimKey: string): Promise<GrantedLease[]> {
-  const attempts = (await readOpenAttemptsOfClaim(tx, worker.id, claimKey)).sort((a, b) => a.id - b.id);
+/** For each claim, the live leases that its worker was granted under the same key. */
+export async function leasesUnderKeys(tx: Tx, claims: Claimant[]): Promise<GrantedLease[][]> {
+  const keys = distinct(pluck(claims, "claimKey"));
+  const workerIds = claims.map(({ worker }) => worker.id);
+  const attempts = keys.length === 0 ? [] : await readOpenAttemptsOfClaims(tx, workerIds, keys);
   const tasks = byId(await tx.lazy.byIds(Task, pluck(attempts, "taskId")));
-  return attempts.map((attempt) => granted(attempt, tasks));
+  const ofWorker = groupBy(
+    attempts.sort((a, b) => a.id - b.id),
+    (attempt) => attempt.workerId,
+  );
+  return claims.map(({ worker, claimKey }) =>
+    (ofWorker.get(worker.id) ?? [])
+      .filter((attempt) => attempt.claimKey === claimKey)
+      .map((attempt) => granted(attempt, required(tasks, attempt.taskId))),
+  );
 }
 
-/** Leases locked tasks to a worker. */
+function attemptFor(tx: Tx, { worker, ip, claimKey }: Claimant, job: ServedJob, task: Task): Attempt {
+  const attempt = new Attempt();
+  attempt.appId = worker.appId;
+  attempt.workerId = worker.id;
+  attempt.instance = worker.instance;
+  attempt.host = worker.host;
+  attempt.pid = worker.pid;
+  attempt.ip = ip;
+  attempt.claimKey = claimKey ?? "";
+  attempt.gateway = tx.gateway.name;
+  attempt.jobId = job.id;
+  attempt.taskId = task.id;
+  attempt.runId = task.runId;
+  attempt.traceId = task.traceId;
+  attempt.number = task.attemptCount;
+  attempt.startedAt = tx.now;
+  attempt.leaseMs = toMilliseconds(job.leaseSeconds);
+  attempt.expiresAt = tx.now + attempt.leaseMs;
+  attempt.timeoutAt = tx.now + toMilliseconds(job.timeoutSeconds);
+  return attempt;
+}
+
+/** Leases locked tasks to the claims that they were dealt to. */
 export async function openAttempts(
   tx: Tx,
-  { appId, id: workerId, instance, host, pid }: Worker,
-  claim: Pick<Attempt, "ip" | "claimKey">,
   jobs: Map<number, ServedJob>,
-  taskIds: number[],
-): Promise<GrantedLease[]> {
-  const rows = byId(await tx.lazy.byIds(Task, taskIds));
-  const tasks = taskIds.map((id) => required(rows, id));
-  const secrets = newSecrets(tasks.length);
-  const common = { appId, workerId, instance, host, pid, ...claim, gateway: tx.gateway.name, startedAt: tx.now };
-  const attempts = tasks.map((task, at) => {
-    const job = required(jobs, task.jobId);
-    task.progress = task.phase = null;
-    const attempt = build(Attempt, common);
-    attempt.jobId = job.id;
-    attempt.taskId = task.id;
-    attempt.runId = task.runId;
-    attempt.traceId = task.traceId;
-    attempt.number = ++task.attemptCount;
-    attempt.secret = secrets[at] ?? "";
-    attempt.leaseMs = toMilliseconds(job.leaseSeconds);
-    attempt.expiresAt = tx.now + attempt.leaseMs;
-    attempt.timeoutAt = tx.now + toMilliseconds(job.timeoutSeconds);
-    tx.counts.attemptStarted(attempt);
-    tx.wakeDuty("sweep", Math.min(attempt.expiresAt, attempt.timeoutAt));
-    return attempt;
-  });
-  await changeStates(tx, tasks, "RUNNING", ["attemptCount", "progress", "phase"]);
+  dealt: { claim: Claimant; tasks: Task[] }[],
+): Promise<GrantedLease[][]> {
+  const all = dealt.flatMap(({ tasks }) => tasks);
+  const secrets = newSecrets(all.length);
+  const attempts: Attempt[] = [];
+  for (const { claim, tasks } of dealt) {
+    for (const task of tasks) {
+      task.progress = task.phase = null;
+      task.attemptCount++;
+      const attempt = attemptFor(tx, claim, required(jobs, task.jobId), task);
+      attempt.secret = secrets[attempts.length] ?? "";
+      attempts.push(attempt);
+      tx.counts.attemptStarted(attempt);
+      tx.wakeDuty("sweep", Math.min(attempt.expiresAt, attempt.timeoutAt));
+    }
+  }
+  await changeStates(tx, all, "RUNNING", ["attemptCount", "progress", "phase"]);
   await tx.insert(Attempt, attempts);
-  await recordStarts(tx, jobs, tasks);
-  return attempts.map((attempt) => granted(attempt, rows));
+  await recordStarts(tx, jobs, all);
+  let next = 0;
+  return dealt.map(({ tasks }) => tasks.map((task) => granted(attempts[next++] as Attempt, task)));
 }

@@ -20,7 +20,10 @@ export class Merger<Call, Result> {
   private timer: NodeJS.Timeout | undefined;
 
   /** `carryOut` gives one result for each call, in order. */
-  constructor(private readonly carryOut: (calls: Call[]) => Promise<Result[]>) {}
+  constructor(
+    private readonly carryOut: (calls: Call[]) => Promise<Result[]>,
+    private readonly onIdle?: () => void,
+  ) {}
 
   submit(call: Call, size: number): Promise<Result> {
     return new Promise((resolve, reject) => {
@@ -40,6 +43,7 @@ export class Merger<Call, Result> {
     void this.settle(this.queue.splice(0, tooMany < 0 ? Infinity : Math.max(tooMany, 1))).then(() => {
       this.inFlight--;
       this.dispatch();
+      if (this.inFlight === 0) this.onIdle?.();
     });
   }
 

@@ -1,5 +1,5 @@
 import { App, Worker, type AuditEntry } from "../../entities";
-import { notFound, SECOND } from "../../rules";
+import { notFound, pluck, SECOND } from "../../rules";
 import { auditEntry, type Caller } from "../access";
 import type { Tx } from "../transaction/tx";
 
@@ -24,14 +24,19 @@ export async function livingAppOf(tx: Tx, { appId }: Worker): Promise<Pick<App, 
   return app;
 }
 
-/** Notes a sign of life from a locked worker. A busy one costs one write a second. */
-export async function markSeen(tx: Tx, caller: Caller, worker: Worker): Promise<void> {
-  if (worker.online && tx.now - worker.seenAt < SECOND) return;
-  if (!worker.online) {
-    // Deleting an app takes its workers offline, and they stay so.
-    await livingAppOf(tx, worker);
-    tx.changed(worker, "UPDATED");
-    tx.resolveAlerts(worker.nodeId);
+const SEEN_COLUMNS = ["online", "gateway", "seenAt", "seenBy", "seenKeyId", "seenIp"] as const;
+
+/** Notes a sign of life from locked workers. A busy one costs one write a second. */
+export async function markSeen(tx: Tx, calls: { caller: Caller; worker: Worker }[]): Promise<void> {
+  const due = calls.filter(({ worker }) => !worker.online || tx.now - worker.seenAt >= SECOND);
+  for (const { caller, worker } of due) {
+    if (!worker.online) {
+      // Deleting an app takes its workers offline, and they stay so.
+      await livingAppOf(tx, worker);
+      tx.changed(worker, "UPDATED");
+      tx.resolveAlerts(worker.nodeId);
+    }
+    Object.assign(worker, seenBy(tx, caller));
   }
-  await tx.change(worker, seenBy(tx, caller));
+  await tx.update(Worker, pluck(due, "worker"), SEEN_COLUMNS);
 }

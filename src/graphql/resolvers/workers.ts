@@ -62,6 +62,15 @@ class ClaimArgs {
   @Nullable(Int, "The most leases to return: 1 unless given, 1,000 at most.")
   limit?: number | null;
 
+  @Nullable(
+    Int,
+    "How many more leases to return, for a worker that will start them within moments. They come only from a backlog, and only from tasks that lose nothing by it. With it, limit may be 0. Together they are 1,000 at most.",
+  )
+  ahead?: number | null;
+
+  @Nullable([String], "The handlers whose tasks may be claimed ahead. Default: all.")
+  quickHandlers?: string[] | null;
+
   @Nullable(Float, "How long to wait if there is no work: 0 unless given, 50 at most.")
   waitSeconds?: number | null;
 
@@ -74,11 +83,17 @@ function checkClaim(args: ClaimArgs) {
   const handlers = checkItems("handlers", args.handlers ?? [], LIMITS.definitionsPerCall);
   if (jobs.length + handlers.length === 0)
     throw badInput("jobs", "a claim must say what the worker can do. Name some jobs or handlers.");
+  const ahead = checkCount("ahead", args.ahead ?? 0, 0);
+  const limit = checkCount("limit", args.limit ?? 1, ahead > 0 ? 0 : 1);
+  checkCount("limit and ahead together", limit + ahead, 1);
+  const quick = args.quickHandlers && checkItems("quickHandlers", args.quickHandlers, LIMITS.definitionsPerCall);
   return {
     workerId: parseId("worker", args.workerId, "workerId"),
     jobs,
     handlers,
-    limit: checkCount("limit", args.limit ?? 1, 1),
+    limit,
+    ahead,
+    quickHandlers: quick ? new Set(quick) : null,
     claimKey: optional(checkKey, "claimKey", args.claimKey),
     waitMs: toMilliseconds(between(0, LIMITS.waitSeconds)("waitSeconds", args.waitSeconds ?? 0)),
   };

@@ -2,12 +2,18 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Connection, SendOptions } from "./connection";
 import type { Settings } from "./options";
-import { type BareLease, CALL_ITEMS, type ClaimedLease, claimTasks, recoverLeases } from "./protocol";
+import { type BareLease, CALL_ITEMS, type ClaimedLease, claimAhead, claimTasks, recoverLeases } from "./protocol";
 import { hasCode, isFault, messageOf } from "../client/request-error";
 
+/** How many more tasks a worker can take: to start now, and to start within moments. */
+export interface Room {
+  free: number;
+  ahead: number;
+}
+
 export interface Taker {
-  /** How many more tasks it can take now. */
-  room(): number;
+  room(): Room;
+  quickHandlers(): string[];
   /** `delayed` says that the leases may be older than the reply that brings them. */
   take(leases: ClaimedLease[], delayed: boolean): void;
   /** Hands back leases whose tasks it never started. */
@@ -26,6 +32,7 @@ const SHORTEST_EMPTY_CLAIM_MS = 100;
 const RECOVERY_MS = 2000;
 const REFUSED_CLAIM_PAUSE_MS = 1000;
 const CEILING_GROWTH = 1.125;
+export const STOPPING = "Its worker was stopping.";
 
 /** Asks for as many tasks as there is room for, one claim at a time. */
 export class Claims {
@@ -33,6 +40,10 @@ export class Claims {
   private claiming = false;
   /** The largest claim to make. It halves when a claim's reply does not arrive, and grows back slowly. */
   private ceiling = CALL_ITEMS;
+  /** Whether the last claim got all that it asked for. Otherwise there is no point in another until a slot is free. */
+  private gotAll = false;
+  /** False once a gateway has turned out to be too old for it. */
+  private mayClaimAhead = true;
 
   constructor(
     private readonly connection: Connection,
@@ -55,27 +66,35 @@ export class Claims {
   }
 
   private async fill(): Promise<void> {
-    const limit = this.signal.aborted ? 0 : Math.min(this.taker.room(), Math.floor(this.ceiling));
+    const { limit, ahead } = this.nextClaim();
     try {
-      if (limit > 0) await this.claim(limit);
+      if (limit + ahead > 0) await this.claim(limit, ahead);
     } catch (error) {
       if (!this.signal.aborted) this.taker.refused(error as Error);
     }
     this.claiming = false;
     if (this.signal.aborted) this.taker.stopped();
-    else if (limit > 0) this.wake();
+    else if (limit + ahead > 0) this.wake();
   }
 
-  private async claim(limit: number): Promise<void> {
+  private nextClaim(): { limit: number; ahead: number } {
+    const { free, ahead } = this.taker.room();
+    const most = this.signal.aborted ? 0 : Math.floor(this.ceiling);
+    const limit = Math.min(free, most);
+    return { limit, ahead: this.mayClaimAhead && (limit > 0 || this.gotAll) ? Math.min(ahead, most - limit) : 0 };
+  }
+
+  private async claim(limit: number, ahead: number): Promise<void> {
     const { connection, handlers, signal } = this;
     const { waitMs, timeoutMs } = this.settings;
     const claimKey = randomUUID();
-    const claim = { handlers, limit, waitSeconds: waitMs / 1000, claimKey };
+    const more = ahead > 0 && { ahead, quickHandlers: this.taker.quickHandlers() };
+    const claim = { handlers, limit, waitSeconds: waitMs / 1000, claimKey, ...more };
     const options = { signal, timeoutMs: waitMs + timeoutMs, waits: true };
     const startedAt = performance.now();
     const failuresBefore = connection.failures;
 
-    const call = () => this.send<ClaimedLease>(claimTasks, claim, options);
+    const call = () => this.send<ClaimedLease>(more ? claimAhead : claimTasks, claim, options);
     const checked = () => connection.detectBlock(call, () => this.taker.probe());
 
     let leases: ClaimedLease[];
@@ -83,19 +102,22 @@ export class Claims {
       leases = await connection.persistUnlessFaulty(checked, undefined, signal);
     } catch (error) {
       if (signal.aborted) return this.releaseAtStop(claimKey);
-      if (hasCode(error, "LIMIT_EXCEEDED") || isFault(error)) return this.afterFailure(claimKey, limit, error);
-      throw error;
+      if (hasCode(error, "LIMIT_EXCEEDED") || isFault(error)) return this.afterFailure(claimKey, limit + ahead, error);
+      if (!more || !hasCode(error, "GRAPHQL_VALIDATION_FAILED")) throw error;
+      this.mayClaimAhead = false;
+      return;
     }
+    this.gotAll = leases.length === limit + ahead;
     this.ceiling = Math.min(this.ceiling * CEILING_GROWTH, CALL_ITEMS);
     if (leases.length > 0) return this.taker.take(leases, connection.failures > failuresBefore);
     const pause = startedAt + SHORTEST_EMPTY_CLAIM_MS - performance.now();
-    if (pause > 0) await sleep(pause, undefined, { signal });
+    if (limit > 0 && pause > 0) await sleep(pause, undefined, { signal });
   }
 
   /** A claim that a stop cuts off may have been granted, and its leases could run out during the grace period. */
   private async releaseAtStop(claimKey: string): Promise<void> {
     const timeoutMs = Math.min(this.settings.timeoutMs, RECOVERY_MS);
-    this.taker.release(await this.recover(claimKey, { timeoutMs }), "Its worker was stopping.");
+    this.taker.release(await this.recover(claimKey, { timeoutMs }), STOPPING);
   }
 
   /**

@@ -21,6 +21,8 @@ export interface WorkerOptions<Payloads = Record<string, unknown>> extends Clien
   handlers?: Record<string, Handler>;
   /** The most handlers running at once. Default: 10. */
   concurrency?: number;
+  /** Whether quick handlers get their next tasks before they have a slot for them. Default: true. */
+  claimAhead?: boolean;
   /** Unique in the app among processes. Default: the host, the process id and a random suffix. */
   instance?: string;
   version?: string;
@@ -51,6 +53,7 @@ const TYPES: Record<keyof WorkerOptions, string | null> = {
   jobs: "object",
   handlers: "object",
   concurrency: "number",
+  claimAhead: "boolean",
   instance: "string",
   version: "string",
   builtAt: null,
@@ -132,6 +135,7 @@ export function readOptions(options: WorkerOptions) {
   const handlers = collectHandlers(options);
   return {
     concurrency,
+    claimAhead: options.claimAhead ?? true,
     handlers,
     /** The API's WorkerInput. */
     identity: {

@@ -53,21 +53,26 @@ export const connectWorker = operation(
 );
 
 // The job's five fields come with each lease: a cache would still need its id and revision there, and a second call.
-export const claimTasks = operation(
-  `mutation Claim($workerId: ID!, $handlers: [String!], $limit: Int, $waitSeconds: Float, $claimKey: String) {
-    claimTasks(workerId: $workerId, handlers: $handlers, limit: $limit, waitSeconds: $waitSeconds, claimKey: $claimKey) {
-      leases {
-        token attempt
-        task {
-          id key payload dataTime dataEnd traceId step inputs
-          messages { id key payload traceId }
-          run { id scheduledFor }
-          job { name handler batchSize leaseSeconds timeoutSeconds }
+const claim = (variables = "", given = "") =>
+  operation(
+    `mutation Claim($workerId: ID!, $handlers: [String!], $limit: Int, $waitSeconds: Float, $claimKey: String ${variables}) {
+      claimTasks(workerId: $workerId, handlers: $handlers, limit: $limit, waitSeconds: $waitSeconds, claimKey: $claimKey ${given}) {
+        leases {
+          token attempt
+          task {
+            id key payload dataTime dataEnd traceId step inputs
+            messages { id key payload traceId }
+            run { id scheduledFor }
+            job { name handler batchSize leaseSeconds timeoutSeconds }
+          }
         }
       }
-    }
-  }`,
-);
+    }`,
+  );
+
+export const claimTasks = claim();
+/** It is a document of its own, since an older gateway does not know these arguments. */
+export const claimAhead = claim("$ahead: Int, $quickHandlers: [String!]", "ahead: $ahead, quickHandlers: $quickHandlers");
 
 export const recoverLeases = operation(
   `mutation Recover($workerId: ID!, $handlers: [String!], $limit: Int, $claimKey: String) {

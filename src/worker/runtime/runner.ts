@@ -1,12 +1,14 @@
-import { Claims } from "./claims";
+import { Claims, STOPPING, type Room } from "./claims";
 import type { Connection } from "./connection";
 import { Heartbeats } from "./heartbeats";
 import { Lease } from "./lease";
 import { type Channels, LeaseContext } from "./lease-context";
 import type { Settings } from "./options";
 import { Outbox } from "./outbox";
-import type { ClaimedLease } from "./protocol";
+import { Pace } from "./pace";
+import { CALL_ITEMS, type ClaimedLease } from "./protocol";
 import { releasedReport, type Report, retryAfterOf, successReport, thrownReport, undeliveredReport } from "./report";
+import { Reserve, type Reserved } from "./reserve";
 
 // One full batch may be on its way and another waiting behind it. Past that, reporting is the bottleneck.
 const UNREPORTED_BATCHES = 2;
@@ -20,6 +22,10 @@ export class Runner {
   unreported = 0;
   private unreportedBytes = 0;
   private readonly held = new Map<string, Lease>();
+  private readonly pace = new Pace();
+  private readonly reserve = new Reserve((lease, note) => this.report(releasedReport(lease, note)));
+  /** How many tasks it last meant to hold ahead. */
+  private ahead = 0;
   private readonly heartbeats: Heartbeats;
   private readonly outbox: Outbox;
   private readonly claims: Claims;
@@ -29,13 +35,14 @@ export class Runner {
     connection: Connection,
     private readonly settings: Settings,
     /** Ends the claiming. */
-    stopping: AbortSignal,
+    private readonly stopping: AbortSignal,
     private readonly events: { changed(): void; refused(error: Error): void },
   ) {
     this.heartbeats = new Heartbeats(connection, settings, this.held);
     this.outbox = new Outbox(connection, this.heartbeats, settings.onError, (reports) => this.forget(reports));
     this.claims = new Claims(connection, settings, stopping, {
       room: () => this.room(),
+      quickHandlers: () => this.pace.quickHandlers,
       take: (leases, delayed) => this.take(leases, delayed),
       release: (leases, note) => leases.forEach((one) => this.report(releasedReport(new Lease(one), note))),
       fail: (lease, reason) => this.report(undeliveredReport(new Lease(lease), reason)),
@@ -43,6 +50,7 @@ export class Runner {
       refused: (error) => events.refused(error),
       stopped: () => events.changed(),
     });
+    stopping.addEventListener("abort", () => this.reserve.releaseAll(STOPPING));
     this.channels = {
       log: (lease, level, message) => this.outbox.log(lease, level, message),
       progressed: () => this.heartbeats.progressed(),
@@ -69,21 +77,46 @@ export class Runner {
     return this.heartbeats.stop();
   }
 
-  private room(): number {
-    const { concurrency } = this.settings;
-    const behind = this.unreported > UNREPORTED_BATCHES * concurrency || this.unreportedBytes > UNREPORTED_BYTES;
-    return behind || this.outbox.full ? 0 : concurrency - this.running;
+  private room(): Room {
+    const { concurrency, claimAhead } = this.settings;
+    const batch = Math.max(concurrency, Math.min(concurrency + this.ahead, CALL_ITEMS));
+    const behind = this.unreported > UNREPORTED_BATCHES * batch || this.unreportedBytes > UNREPORTED_BYTES;
+    if (behind || this.outbox.full) return { free: 0, ahead: 0 };
+    this.ahead = claimAhead ? this.pace.ahead(performance.now()) : 0;
+    // The reserve is filled up once it is half empty, so that claims stay few.
+    const lacking = this.ahead - this.reserve.size;
+    return { free: concurrency - this.running, ahead: lacking >= this.reserve.size ? lacking : 0 };
   }
 
   private take(claimed: ClaimedLease[], delayed: boolean): void {
     const leases = claimed.map((one) => new Lease(one));
     this.heartbeats.cover(delayed ? 0 : Math.min(...leases.map((lease) => lease.lengthMs)));
-    this.running += leases.length;
     for (const lease of leases) this.held.set(lease.token, lease);
-    for (const [at, lease] of leases.entries()) void this.run(lease, claimed[at]!);
+    const tasks = leases.map((lease, at) => ({ lease, claimed: claimed[at]! }));
+    const starting = tasks.splice(0, this.settings.concurrency - this.running);
+    this.reserve.add(tasks);
+    if (this.stopping.aborted) this.reserve.releaseAll(STOPPING);
+    this.running += starting.length;
+    for (const task of starting) void this.fillSlot(task);
   }
 
-  private async run(lease: Lease, claimed: ClaimedLease): Promise<void> {
+  /** Runs a task, and after it those that wait in the reserve. */
+  private async fillSlot(first: Reserved): Promise<void> {
+    let now = performance.now();
+    for (let task: Reserved | undefined = first; task; task = this.reserve.next(now)) {
+      const { lease, claimed } = task;
+      const report = await this.run(lease, claimed);
+      this.pace.record(claimed.task.job.handler, now, (now = performance.now()));
+      // The claim goes first, so that the gateway records these reports while the worker runs the next tasks.
+      this.claims.wake();
+      // A stopped handler may return with half of its work done, which is no success.
+      if (!lease.stopReason) this.report(report);
+    }
+    this.running--;
+    this.events.changed();
+  }
+
+  private async run(lease: Lease, claimed: ClaimedLease): Promise<Report> {
     let report: Report;
     try {
       const context = new LeaseContext(lease, claimed, this.channels);
@@ -99,12 +132,7 @@ export class Runner {
     lease.finished = true;
     lease.handOvers = undefined;
     lease.log?.end();
-    this.running--;
-    // The claim goes first, so that the gateway records these reports while the worker runs the next tasks.
-    this.claims.wake();
-    // A stopped handler may return with half of its work done, which is no success.
-    if (!lease.stopReason) this.report(report);
-    this.events.changed();
+    return report;
   }
 
   private report(report: Report): void {

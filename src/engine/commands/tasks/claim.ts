@@ -1,29 +1,25 @@
+import type { Lock } from "../../../database";
 import { Worker, type GrantedLease } from "../../../entities";
-import { byId, groupBy, pluck, required } from "../../../rules";
-import { lockOwned, type Caller } from "../../access";
-import {
-  findReadyTasks,
-  findServedJobs,
-  leasesUnderKey,
-  makeOffers,
-  mergeByAge,
-  openAttempts,
-  type Candidate,
-  type Offer,
-  type Reading,
-} from "../../tasks";
-import { cutBatches, findBatches } from "../../topics";
-import type { Store, Tx } from "../../transaction/store";
+import { byId, only, pluck } from "../../../rules";
+import { mustSee, type Caller } from "../../access";
+import { Busy } from "../../admission/admission";
+import { findServedJobs, leasesUnderKeys, makeOffers, type Demand } from "../../tasks";
+import type { Tx } from "../../transaction/store";
 import { livingAppOf, markSeen } from "../../workers/presence";
+import { handOut, type Asking } from "./hand-out";
 
-export interface ClaimRequest {
+export interface ClaimRequest extends Omit<Asking, "worker" | "ip"> {
   caller: Caller;
   workerId: number;
   jobs: string[];
   handlers: string[];
-  limit: number;
-  claimKey: string | null;
   waitMs: number;
+}
+
+/** One look for work. `again` marks a later look of a waiting claim, which is no sign of life and takes nothing ahead. */
+export interface Look {
+  request: ClaimRequest;
+  again: boolean;
 }
 
 export interface ClaimOutcome {
@@ -40,71 +36,60 @@ export interface ClaimOutcome {
   gone: boolean;
 }
 
-/** The jobs that may have work left, after the chosen are handed out. */
-function undrained(
-  tx: Tx,
-  offers: Offer[],
-  chosen: Candidate[],
-  ready: Reading<Candidate>,
-  batches: Reading<Candidate>,
-) {
-  const taken = groupBy(chosen, (candidate) => candidate.jobId);
-  return offers.filter(({ job: { id, appId }, head }) => {
-    const locked = (ready.found.get(id)?.length ?? 0) + (batches.found.get(id)?.length ?? 0);
-    const left = locked > (taken.get(id)?.length ?? 0);
-    // Other claims passed over what this one locked and left, and may be asleep now.
-    if (left && !tx.singleWriter) tx.wakeClaims(appId, id);
-    return (
-      left || (head.task !== null && !ready.emptied.has(id)) || (head.messageAt !== null && !batches.emptied.has(id))
-    );
+/** The worker's row makes a repeated claim wait for the one that it repeats. */
+async function lockWorkers(tx: Tx, looks: Look[], lock: Lock) {
+  const ids = looks.map(({ request }) => request.workerId);
+  const workers = byId(await tx.lock(Worker, ids, lock));
+  if (lock === "skipLocked" && workers.size < ids.length) throw new Busy();
+  return looks.map(({ request: { caller, workerId, claimKey, limit, ahead, quickHandlers }, again }) => {
+    const worker = mustSee(caller, Worker, workerId, workers.get(workerId), "workerId");
+    return { worker, caller, ip: caller.ip, claimKey, limit, ahead: again ? 0 : ahead, quickHandlers, again };
   });
 }
 
 /**
- * One look for work. `rivals` says how many workers on this gateway share a job's free slots. `again` marks a
- * later look of a waiting claim, which is no sign of life.
+ * Looks for work once, for different workers of one app that name the same jobs and handlers. The outcome is null for
+ * a claim that has to look again, because the others took all that one transaction hands out.
  */
-export function claimOnce(
-  store: Store,
-  request: ClaimRequest,
-  rivals: (jobId: number) => number,
-  again: boolean,
-): Promise<ClaimOutcome> {
-  return store.transact(async (tx) => {
-    // The worker's row makes a repeated claim wait for the one that it repeats.
-    const worker = await lockOwned(tx, request.caller, Worker, request.workerId, "workerId");
-    const app = await livingAppOf(tx, worker);
-    const outcome: ClaimOutcome = {
-      leases: [],
+export async function claimTogether(
+  tx: Tx,
+  looks: Look[],
+  rivals: Demand["rivals"],
+  lock: Lock = "exclusive",
+): Promise<(ClaimOutcome | null)[]> {
+  const claims = await lockWorkers(tx, looks, lock);
+  const [{ worker }, { request }] = [only(claims), only(looks)];
+  const app = await livingAppOf(tx, worker);
+  await markSeen(
+    tx,
+    claims.filter(({ again }) => !again),
+  );
+  const held = await leasesUnderKeys(tx, claims);
+  const served = await findServedJobs(tx, worker.appId, request.jobs, request.handlers);
+  const outcomes = claims.map(
+    ({ again, worker: { online } }, at): ClaimOutcome => ({
+      leases: held[at] ?? [],
       appId: worker.appId,
       appEnabled: app.enabled,
       jobIds: new Set(),
       drained: new Set(),
       retryAt: null,
-      gone: again && !worker.online,
-    };
-    if (!again) await markSeen(tx, request.caller, worker);
-    if (request.claimKey !== null) outcome.leases = await leasesUnderKey(tx, worker, request.claimKey);
-    const served = await findServedJobs(tx, worker.appId, request.jobs, request.handlers);
-    if (outcome.leases.length > 0 || outcome.gone || !worker.enabled) return outcome;
+      gone: again && !online,
+    }),
+  );
+  const asking = claims.filter(({ worker }, at) => worker.enabled && worker.online && held[at]?.length === 0);
+  if (asking.length === 0) return outcomes;
 
-    const { offers, retryAt } = await makeOffers(tx, served, app.enabled, request.limit, rivals);
-    const ready = await findReadyTasks(tx, offers, request.limit);
-    const batches = await findBatches(tx, offers, ready.best, request.limit);
-    const ranked = mergeByAge(ready.best, batches.best).slice(0, request.limit);
-    const chosen = tx.budget.take(ranked, (candidate) => candidate.weight);
-    const cut = await cutBatches(
-      tx,
-      chosen.filter((candidate) => "deliveries" in candidate),
-    );
-    const taskIds = chosen.map((candidate) => ("id" in candidate ? candidate : required(cut, candidate)).id);
-    const jobs = byId(pluck(offers, "job"));
-    const claim = { ip: request.caller.ip, claimKey: request.claimKey ?? "" };
-    outcome.leases = await openAttempts(tx, worker, claim, jobs, taskIds);
-    outcome.jobIds = new Set(served.keys());
-    outcome.drained = new Set(served.keys());
-    for (const { job } of undrained(tx, offers, chosen, ready, batches)) outcome.drained.delete(job.id);
-    outcome.retryAt = retryAt;
-    return outcome;
+  const tasks = asking.reduce((sum, { limit, ahead }) => sum + limit + ahead, 0);
+  const { offers, retryAt } = await makeOffers(tx, served, app.enabled, { claims: asking.length, tasks, rivals }, lock);
+  const { leases, undrained } = await handOut(tx, offers, asking, tasks);
+  const drained = new Set(served.keys());
+  for (const { id } of pluck(undrained, "job")) drained.delete(id);
+  const mayBeMore = undrained.length > 0 && leases.some((some) => some.length > 0);
+  return outcomes.map((outcome, at) => {
+    const granted = leases[asking.indexOf(claims[at]!)];
+    if (!granted) return outcome;
+    if (granted.length === 0 && mayBeMore) return null;
+    return { ...outcome, leases: granted, jobIds: new Set(served.keys()), drained, retryAt };
   });
 }

@@ -36,7 +36,7 @@ export function heartbeat(store: Store, caller: Caller, workerId: number, listed
   checkItems("leases", listed);
   return store.transact(async (tx) => {
     const worker = await lockOwned(tx, caller, Worker, workerId, "workerId");
-    await markSeen(tx, caller, worker);
+    await markSeen(tx, [{ caller, worker }]);
     const attempts = await findAttempts(
       tx,
       listed.map(({ token }) => ({ caller, token })),

@@ -2,7 +2,8 @@ import { App, Job, type GrantedLease } from "../../../entities";
 import type { Entry } from "../../../events";
 import { groupBy, monotonicOf, Refusal, type CancelTimer } from "../../../rules";
 import type { Store } from "../../transaction/store";
-import { claimOnce, type ClaimOutcome, type ClaimRequest } from "./claim";
+import type { ClaimOutcome, ClaimRequest } from "./claim";
+import { SharedClaims } from "./shared-claims";
 
 interface Waiter {
   request: ClaimRequest;
@@ -28,6 +29,7 @@ function lookAgain(waiter: Waiter): void {
 export class WaitingRoom {
   onWaiting: () => void = () => undefined;
   private readonly waiters = new Set<Waiter>();
+  private readonly looks = new SharedClaims(this.store, (workerIds, jobId) => this.rivals(workerIds, jobId));
   private closed = false;
 
   constructor(
@@ -41,7 +43,9 @@ export class WaitingRoom {
 
   async claim(request: ClaimRequest, signal: () => AbortSignal): Promise<GrantedLease[]> {
     const { waitMs } = request;
-    if (waitMs === 0 || this.closed) return (await claimOnce(this.store, request, () => 1, false)).leases;
+    // One that only claims ahead must not wait: it would be woken for tasks that it does not take.
+    if (waitMs === 0 || request.limit === 0 || this.closed)
+      return (await this.looks.look({ request: { ...request, waitMs: 0 }, again: false })).leases;
     if (this.waiters.size >= this.capacity) {
       throw new Refusal(
         "UNAVAILABLE",
@@ -66,12 +70,7 @@ export class WaitingRoom {
     try {
       for (;;) {
         [answering, waiter.calls, waiter.stale] = [waiter.calls, new Set(), false];
-        const outcome = await claimOnce(
-          this.store,
-          request,
-          (jobId) => this.rivals(waiter, jobId),
-          waiter.outcome !== null,
-        );
+        const outcome = await this.looks.look({ request, again: waiter.outcome !== null });
         waiter.outcome = outcome;
         for (const jobId of outcome.drained) answering.delete(jobId);
         if (outcome.leases.length > 0 || outcome.gone) return outcome.leases;
@@ -108,8 +107,8 @@ export class WaitingRoom {
     });
   }
 
-  private rivals(waiter: Waiter, jobId: number): number {
-    const workers = new Set([waiter.request.workerId]);
+  private rivals(workerIds: number[], jobId: number): number {
+    const workers = new Set(workerIds);
     for (const other of this.waiters) if (other.outcome?.jobIds.has(jobId)) workers.add(other.request.workerId);
     return workers.size;
   }

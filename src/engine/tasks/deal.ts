@@ -1,0 +1,34 @@
+import type { Candidate } from "./best-first";
+
+/** What one claim asks for. */
+export interface Hand<C> {
+  limit: number;
+  /** How many more it takes to start later, and which it accepts for that. */
+  ahead: number;
+  acceptsAhead(candidate: C): boolean;
+}
+
+/**
+ * Deals the best candidates to claims that look together: first each one's limit, and then what each takes ahead.
+ * `shareOf` gives the most that one claim may have of a job. Claiming ahead never passes a candidate over.
+ */
+export function deal<C extends Candidate>(ranked: C[], hands: Hand<C>[], shareOf: (jobId: number) => number): C[][] {
+  let left = ranked;
+  const dealt = hands.map(({ limit }) => {
+    const taken: C[] = [];
+    const counts = new Map<number, number>();
+    left = left.filter((candidate) => {
+      if (taken.length === limit) return true;
+      const count = counts.get(candidate.jobId) ?? 0;
+      if (count >= shareOf(candidate.jobId)) return true;
+      counts.set(candidate.jobId, count + 1);
+      taken.push(candidate);
+      return false;
+    });
+    return taken;
+  });
+  return hands.map((hand, at) => {
+    const end = left.findIndex((candidate, place) => place === hand.ahead || !hand.acceptsAhead(candidate));
+    return [...(dealt[at] ?? []), ...left.splice(0, end < 0 ? left.length : end)];
+  });
+}

@@ -1,0 +1,34 @@
+import { CALL_ITEMS } from "./protocol";
+
+/** A worker claims ahead as many tasks as it has finished in this long. */
+const HORIZON_MS = 50;
+/** A handler is quick while its recent tasks take less than this on average. */
+const QUICK_MS = 100;
+/** The weight of the latest task in that average. */
+const LATEST_WEIGHT = 1 / 8;
+
+/** Measures how fast the handlers go, which says how many tasks are worth claiming ahead. */
+export class Pace {
+  private readonly meanMs = new Map<string, number>();
+  /** When the latest tasks of quick handlers ended. It is a ring, which `ends` counts into. */
+  private readonly endedAt = new Float64Array(CALL_ITEMS).fill(-Infinity);
+  private ends = 0;
+
+  record(handler: string, startedAt: number, endedAt: number): void {
+    const took = endedAt - startedAt;
+    const before = this.meanMs.get(handler) ?? took;
+    const mean = before + (took - before) * LATEST_WEIGHT;
+    this.meanMs.set(handler, mean);
+    if (mean < QUICK_MS) this.endedAt[this.ends++ % CALL_ITEMS] = endedAt;
+  }
+
+  ahead(now: number): number {
+    let count = 0;
+    while (count < CALL_ITEMS && this.endedAt.at((this.ends - count - 1) % CALL_ITEMS)! > now - HORIZON_MS) count++;
+    return count;
+  }
+
+  get quickHandlers(): string[] {
+    return [...this.meanMs].filter(([, mean]) => mean < QUICK_MS).map(([handler]) => handler);
+  }
+}
