@@ -1,5 +1,6 @@
 import { Keyring } from "./access";
 import { enqueueTasks, type EnqueueCall } from "./commands/tasks/enqueue";
+import { HandOver } from "./commands/tasks/hand-over";
 import { reportTasks, type ReportCall } from "./commands/tasks/report";
 import { WaitingRoom } from "./commands/tasks/waiting-room";
 import { RefusedConnects } from "./commands/workers/refused-connects";
@@ -10,8 +11,9 @@ import type { Store } from "./transaction/store";
 export class Engine {
   readonly keyring = new Keyring(this.store.db);
   readonly claims = new WaitingRoom(this.store, this.maxWaitingClaims);
-  readonly enqueues = new Merger((calls: EnqueueCall[]) => enqueueTasks(this.store, calls));
-  readonly reports = new Merger((calls: ReportCall[]) => reportTasks(this.store, calls));
+  private readonly handOver = new HandOver(this.store, this.claims);
+  readonly enqueues = new Merger((calls: EnqueueCall[]) => enqueueTasks(this.handOver, calls));
+  readonly reports = new Merger((calls: ReportCall[]) => reportTasks(this.store, this.handOver, calls));
   readonly refusedConnects = new RefusedConnects(this.store);
 
   constructor(

@@ -6,6 +6,8 @@ import { Tx, type GatewayIdentity } from "./tx";
 
 export type { Tx };
 
+export type Transactor = Pick<Store, "transact">;
+
 /** The database as the engine's commands use it: a change, its events and its counts commit together. */
 export class Store {
   readonly signals = new Signals();
@@ -35,12 +37,12 @@ export class Store {
   }
 
   /** Does the work for all the items in one transaction, or if that is too large, in several. Returns the result of each. */
-  async inParts<Item, T>(items: readonly Item[], work: (tx: Tx, some: Item[]) => Promise<T>): Promise<T[]> {
+  async inParts<Item, T>(items: readonly Item[], work: (tx: Tx, some: Item[]) => Promise<T>, through: Transactor = this): Promise<T[]> {
     const results: T[] = [];
     for (let from = 0, size = items.length; from < items.length;) {
       const some = items.slice(from, from + size);
       try {
-        results.push(await this.transact((tx) => work(tx, some), { divisible: some.length > 1 }));
+        results.push(await through.transact((tx) => work(tx, some), { divisible: some.length > 1 }));
         from += some.length;
       } catch (error) {
         if (!(error instanceof OverBudget)) throw error;

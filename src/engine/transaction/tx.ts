@@ -21,11 +21,12 @@ export class Tx extends Session {
   /** For the work that it may leave to a later transaction: steps to start, tasks to hand out. */
   readonly budget = new Budget(BUDGETS.work);
   readonly locks: LockOrder;
+  /** The jobs whose waiting claims it will wake, each with its app. */
+  readonly readyJobs = new Map<number, number>();
   private readonly countChanges: CountChanges;
   private readonly events = new EventBuffer();
   private readonly incidents: Incident[] = [];
   private readonly recovered = new Set<string>();
-  private readonly readyJobs = new Map<number, number>();
   private readonly duties = new Map<DutyName, number>();
   private readonly afterCommit: (() => void)[] = [];
 

@@ -22,7 +22,7 @@ import {
 import { createdBy, mustCover, type Caller } from "../../access";
 import { whyClosed } from "../../admission/closed";
 import { addTasks } from "../../tasks";
-import type { Store, Tx } from "../../transaction/store";
+import type { Transactor, Tx } from "../../transaction/store";
 
 export interface EnqueueCall {
   caller: Caller;
@@ -127,6 +127,6 @@ async function addOrFind(tx: Tx, calls: EnqueueCall[]): Promise<Task[][]> {
 }
 
 /** A call is all or none, so only calls that share a transaction can be split. */
-export function enqueueTasks(store: Store, calls: EnqueueCall[]): Promise<Task[][]> {
+export function enqueueTasks(store: Transactor, calls: EnqueueCall[]): Promise<Task[][]> {
   return store.transact((tx) => addOrFind(tx, calls), { divisible: calls.length > 1 });
 }

@@ -5,7 +5,7 @@ import type { Caller } from "../../access";
 import { checkNextStep, withRuns, type RunSet } from "../../runs";
 import { findAttempts, reportedAmong, type Lease, type LeaseResult } from "../../tasks";
 import { addressMessages, lockTopics, publish, type Parcel } from "../../topics";
-import type { Store, Tx } from "../../transaction/store";
+import type { Store, Transactor, Tx } from "../../transaction/store";
 import { endLeases, runIdsOf } from "./end-tasks";
 
 export interface ReportCall {
@@ -131,13 +131,13 @@ async function takeReports(tx: Tx, sent: Sent[]): Promise<ReportResult[]> {
 }
 
 /** Calls that share a transaction fail as one if they are too much for it, and the merger then sends them apart. */
-export async function reportTasks(store: Store, calls: ReportCall[]): Promise<ReportResult[][]> {
+export async function reportTasks(store: Store, handOver: Transactor, calls: ReportCall[]): Promise<ReportResult[][]> {
   const sent = calls.flatMap(({ caller, reports }) =>
     reports.map((report) => ({ caller, report, token: report.token })),
   );
   const results =
     calls.length > 1
-      ? await store.transact((tx) => takeReports(tx, sent), { divisible: true })
-      : (await store.inParts(sent, takeReports)).flat();
+      ? await handOver.transact((tx) => takeReports(tx, sent), { divisible: true })
+      : (await store.inParts(sent, takeReports, handOver)).flat();
   return calls.map(({ reports }) => results.splice(0, reports.length));
 }

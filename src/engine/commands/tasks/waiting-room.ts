@@ -15,6 +15,16 @@ interface Waiter {
   stale: boolean;
   asleep: boolean;
   wake: () => void;
+  /** Set while another transaction makes its look for it. Null if it has to look by itself after all. */
+  lookedFor?: Promise<ClaimOutcome | null>;
+}
+
+/** A claim that was asleep, and now waits to hear what a look on its behalf has found. */
+export interface Sleeper {
+  request: ClaimRequest;
+  rivals: (jobId: number) => number;
+  answer(outcome: ClaimOutcome | null): void;
+  fail(error: unknown): void;
 }
 
 function lookAgain(waiter: Waiter): void {
@@ -70,7 +80,8 @@ export class WaitingRoom {
     try {
       for (;;) {
         [answering, waiter.calls, waiter.stale] = [waiter.calls, new Set(), false];
-        const outcome = await this.looks.look({ request, again: waiter.outcome !== null });
+        const outcome = (await waiter.lookedFor) ?? (await this.looks.look({ request, again: waiter.outcome !== null }));
+        waiter.lookedFor = undefined;
         waiter.outcome = outcome;
         for (const jobId of outcome.drained) answering.delete(jobId);
         if (outcome.leases.length > 0 || outcome.gone) return outcome.leases;
@@ -81,6 +92,7 @@ export class WaitingRoom {
         const retryAt = monotonic.now() + ((outcome.retryAt ?? Infinity) - clock.now());
         if (!isOver() && waiter.calls.size === 0 && !waiter.stale)
           await this.sleep(waiter, Math.min(until, retryAt), signal());
+        if (waiter.lookedFor !== undefined) continue;
         if (signal().reason instanceof Refusal) throw signal().reason;
         if (isOver()) return [];
       }
@@ -97,14 +109,31 @@ export class WaitingRoom {
     let cancel: CancelTimer;
     waiter.asleep = true;
     return new Promise<void>((resolve) => {
-      waiter.wake = () => resolve();
-      cancel = monotonicOf(this.store.clock).at(until, resolve);
+      waiter.wake = () => {
+        waiter.asleep = false;
+        resolve();
+      };
+      cancel = monotonicOf(this.store.clock).at(until, waiter.wake);
       signal.addEventListener("abort", waiter.wake);
     }).then(() => {
-      waiter.asleep = false;
       cancel();
       signal.removeEventListener("abort", waiter.wake);
     });
+  }
+
+  /** Wakes the claim that has slept longest for any of these jobs. The caller must answer it. */
+  takeSleeper(jobIds: Iterable<number>): Sleeper | undefined {
+    const wanted = [...jobIds];
+    for (const waiter of wanted.length === 0 ? [] : this.waiters) {
+      const { asleep, outcome, request } = waiter;
+      if (!asleep || !wanted.some((jobId) => outcome?.jobIds.has(jobId))) continue;
+      const rivals = (jobId: number) => this.rivals([request.workerId], jobId);
+      let sleeper: Sleeper | undefined;
+      waiter.lookedFor = new Promise((answer, fail) => (sleeper = { request, rivals, answer, fail }));
+      waiter.wake();
+      return sleeper;
+    }
+    return undefined;
   }
 
   private rivals(workerIds: number[], jobId: number): number {
