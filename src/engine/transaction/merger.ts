@@ -18,6 +18,7 @@ export class Merger<Call, Result> {
   private readonly queue: Queued<Call, Result>[] = [];
   private inFlight = 0;
   private timer: NodeJS.Timeout | undefined;
+  private soon: NodeJS.Immediate | undefined;
 
   /** `carryOut` gives one result for each call, in order. */
   constructor(
@@ -28,14 +29,15 @@ export class Merger<Call, Result> {
   submit(call: Call, size: number): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.queue.push({ call, size, resolve, reject });
-      if (this.inFlight === 0) this.dispatch();
+      // The calls that are read in this turn of the event loop go together.
+      if (this.inFlight === 0) this.soon ??= setImmediate(() => this.dispatch());
       else this.timer ??= setTimeout(() => this.dispatch(), PATIENCE_MS);
     });
   }
 
   private dispatch(): void {
     clearTimeout(this.timer);
-    this.timer = undefined;
+    this.timer = this.soon = undefined;
     if (this.queue.length === 0 || this.inFlight === MOST_IN_FLIGHT) return;
     let size = 0;
     const tooMany = this.queue.findIndex((queued) => (size += queued.size) > ITEMS_PER_TRANSACTION);

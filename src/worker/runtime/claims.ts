@@ -20,6 +20,8 @@ export interface Taker {
   release(leases: BareLease[], note: string): void;
   /** Fails a task that no reply can bring. */
   fail(lease: BareLease, reason: string): void;
+  /** A claim is about to be sent. */
+  claiming(): void;
   /** A call that passes whenever the gateway can be reached. */
   probe(): Promise<void>;
   refused(error: Error): void;
@@ -40,7 +42,7 @@ export class Claims {
   private claiming = false;
   /** The largest claim to make. It halves when a claim's reply does not arrive, and grows back slowly. */
   private ceiling = CALL_ITEMS;
-  /** Whether the last claim got all that it asked for. Otherwise there is no point in another until a slot is free. */
+  /** Whether the last claim asked ahead, and got all of it. Otherwise the next has to wait until a slot is free. */
   private gotAll = false;
   /** False once a gateway has turned out to be too old for it. */
   private mayClaimAhead = true;
@@ -56,6 +58,11 @@ export class Claims {
 
   get idle(): boolean {
     return !this.claiming;
+  }
+
+  /** Whether it is working through a backlog, so that its next claim is only moments away. */
+  get inBacklog(): boolean {
+    return this.gotAll && !this.signal.aborted;
   }
 
   wake(): void {
@@ -98,6 +105,7 @@ export class Claims {
     const checked = () => connection.detectBlock(call, () => this.taker.probe());
 
     let leases: ClaimedLease[];
+    this.taker.claiming();
     try {
       leases = await connection.persistUnlessFaulty(checked, undefined, signal);
     } catch (error) {
@@ -107,7 +115,7 @@ export class Claims {
       this.mayClaimAhead = false;
       return;
     }
-    this.gotAll = leases.length === limit + ahead;
+    this.gotAll = ahead > 0 && leases.length === limit + ahead;
     this.ceiling = Math.min(this.ceiling * CEILING_GROWTH, CALL_ITEMS);
     if (leases.length > 0) return this.taker.take(leases, connection.failures > failuresBefore);
     const pause = startedAt + SHORTEST_EMPTY_CLAIM_MS - performance.now();

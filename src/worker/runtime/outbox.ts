@@ -9,9 +9,10 @@ import { hasCode, isFault, messageOf } from "../client/request-error";
 
 const WAITING_LOG_BYTES = 64 * 1024 * 1024;
 const FAULTS_BEFORE_STAND_IN = 6;
+const LINGER_MS = 100;
 
 /**
- * Sends logs and reports, one call at a time: whatever gathers during a call makes the next batch, so nothing lingers.
+ * Sends logs and reports, one call at a time: whatever gathers during a call makes the next batch.
  * A task's logs and progress go before its report, which ends the lease that they need.
  */
 export class Outbox {
@@ -20,6 +21,9 @@ export class Outbox {
   private logBytes = 0;
   private dropping = false;
   private sending = false;
+  /** Reports that wait for the next claim, so that a backlog costs one call for each. */
+  private readonly lingering: Report[] = [];
+  private lingerTimer?: NodeJS.Timeout;
 
   constructor(
     private readonly connection: Connection,
@@ -46,8 +50,17 @@ export class Outbox {
     lease.log.write({ level, message, at: this.heartbeats.gatewayTime() });
   }
 
-  report(report: Report): void {
-    this.reports.push(report);
+  report(report: Report, mayLinger = false): void {
+    this.lingering.push(report);
+    if (mayLinger) this.lingerTimer ??= setTimeout(() => this.flush(), LINGER_MS);
+    else this.flush();
+  }
+
+  flush(): void {
+    clearTimeout(this.lingerTimer);
+    this.lingerTimer = undefined;
+    if (this.lingering.length === 0) return;
+    for (const report of this.lingering.splice(0)) this.reports.push(report);
     this.wake();
   }
 

@@ -46,11 +46,15 @@ export class Runner {
       take: (leases, delayed) => this.take(leases, delayed),
       release: (leases, note) => leases.forEach((one) => this.report(releasedReport(new Lease(one), note))),
       fail: (lease, reason) => this.report(undeliveredReport(new Lease(lease), reason)),
+      claiming: () => this.outbox.flush(),
       probe: () => this.heartbeats.probe(),
       refused: (error) => events.refused(error),
       stopped: () => events.changed(),
     });
-    stopping.addEventListener("abort", () => this.reserve.releaseAll(STOPPING));
+    stopping.addEventListener("abort", () => {
+      this.reserve.releaseAll(STOPPING);
+      this.outbox.flush();
+    });
     this.channels = {
       log: (lease, level, message) => this.outbox.log(lease, level, message),
       progressed: () => this.heartbeats.progressed(),
@@ -81,11 +85,9 @@ export class Runner {
     const { concurrency, claimAhead } = this.settings;
     const batch = Math.max(concurrency, Math.min(concurrency + this.ahead, CALL_ITEMS));
     const behind = this.unreported > UNREPORTED_BATCHES * batch || this.unreportedBytes > UNREPORTED_BYTES;
-    if (behind || this.outbox.full) return { free: 0, ahead: 0 };
+    if (behind || this.outbox.full || this.reserve.size > 0) return { free: 0, ahead: 0 };
     this.ahead = claimAhead ? this.pace.ahead(performance.now()) : 0;
-    // The reserve is filled up once it is half empty, so that claims stay few.
-    const lacking = this.ahead - this.reserve.size;
-    return { free: concurrency - this.running, ahead: lacking >= this.reserve.size ? lacking : 0 };
+    return { free: concurrency - this.running, ahead: this.ahead };
   }
 
   private take(claimed: ClaimedLease[], delayed: boolean): void {
@@ -97,6 +99,7 @@ export class Runner {
     this.reserve.add(tasks);
     if (this.stopping.aborted) this.reserve.releaseAll(STOPPING);
     this.running += starting.length;
+    this.pace.resume(performance.now());
     for (const task of starting) void this.fillSlot(task);
   }
 
@@ -112,7 +115,7 @@ export class Runner {
       // A stopped handler may return with half of its work done, which is no success.
       if (!lease.stopReason) this.report(report);
     }
-    this.running--;
+    if (--this.running === 0) this.pace.pause(now);
     this.events.changed();
   }
 
@@ -138,7 +141,7 @@ export class Runner {
   private report(report: Report): void {
     this.unreported++;
     this.unreportedBytes += report.bytes;
-    this.outbox.report(report);
+    this.outbox.report(report, this.claims.inBacklog);
   }
 
   private forget(reports: Report[]): void {
