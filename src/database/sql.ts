@@ -5,6 +5,8 @@ export interface Spelling {
   list(values: readonly (string | number)[]): Sql;
   lock(kind: Lock): string;
   useIndex(name: string): string;
+  /** Opens a limit, whose number follows as a parameter. */
+  readonly limit: string;
 }
 
 export type Lock = "exclusive" | "shared" | "skipLocked";
@@ -48,6 +50,8 @@ export function join(parts: readonly Part[], separator = ", "): Sql {
 
 export const lock = (kind: Lock = "exclusive"): Sql => sql`${(spelling) => spelling.lock(kind)}`;
 export const useIndex = (name: string): Sql => sql`${(spelling) => spelling.useIndex(name)}`;
+
+export const limitTo = (rows: number): Sql => sql`${(spelling) => spelling.limit}${rows}`;
 
 export type Condition = Sql | false | null | undefined;
 

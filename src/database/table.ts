@@ -6,17 +6,31 @@ import { join, raw, type Parameter, type Sql } from "./sql";
 
 export type EntityClass<T> = new () => T;
 export type Property<T> = keyof T & string;
-type Fields = Record<string, unknown>;
 
 interface Column {
   property: string;
   name: string;
   read: ((stored: unknown) => unknown) | null;
   write(value: unknown): Parameter;
+  valueIn(row: object): unknown;
+  variesAmong(rows: readonly object[]): boolean;
+}
+
+function compile<Result>(body: string, scope: object = {}): (row: unknown) => Result {
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval
+  const factory = new Function(...Object.keys(scope), `return (row) => { ${body} };`);
+  return (factory as (...values: unknown[]) => (row: unknown) => Result)(...(Object.values(scope) as unknown[]));
 }
 
 function columnOf({ propertyName, databaseName, type, transformer }: EntityMetadata["columns"][number]): Column {
-  const column = { property: propertyName, name: databaseName };
+  const column = {
+    property: propertyName,
+    name: databaseName,
+    valueIn: compile(`return row.${propertyName};`),
+    variesAmong: compile<boolean>(
+      `for (let at = 1; at < row.length; at++) if (row[at].${propertyName} !== row[0].${propertyName}) return true; return false;`,
+    ),
+  };
   if (type === "boolean") return { ...column, read: Boolean, write: Number };
   const converter = transformer as ValueTransformer | undefined;
   if (!converter) return { ...column, read: null, write: (value) => value as Parameter };
@@ -56,12 +70,6 @@ function cellsOf({ name }: Column, large: boolean): Cell[] {
   ];
 }
 
-function compile<Result>(body: string, scope: object): (row: unknown) => Result {
-  // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  const factory = new Function(...Object.keys(scope), `return (row) => { ${body} };`);
-  return (factory as (...values: unknown[]) => (row: unknown) => Result)(...(Object.values(scope) as unknown[]));
-}
-
 /** Generated code with each property spelled out is ten times as fast as a loop over them. The names are the entity's own. */
 function compileSelection(
   columns: Column[],
@@ -87,7 +95,7 @@ function compileSelection(
   return {
     cells: raw(join(cells.map(spell)).render(dialect, [])),
     hydrate: compile(body, { Entity: entity, Unread, columns }),
-    bytesIn: compile(`return ${shortSizes.join(" + ")};`, {}),
+    bytesIn: compile(`return ${shortSizes.join(" + ")};`),
   };
 }
 
@@ -143,9 +151,8 @@ export class Table<T> {
   *batches<R extends object>(rows: readonly R[], properties: readonly string[]): Generator<Batch<R>> {
     const columns = properties.map((property) => {
       const column = this.column(property);
-      const first = (rows[0] as Fields)[property];
-      const varies = rows.some((row) => (row as Fields)[property] !== first);
-      return { column, name: column.name, varies, values: varies ? [] : [column.write(first)] };
+      const varies = column.variesAmong(rows);
+      return { column, name: column.name, varies, values: varies ? [] : [column.write(column.valueIn(rows[0] as R))] };
     });
     const varying = columns.filter(({ varies }) => varies);
     const fixedBytes = columns.reduce((sum, { values }) => sum + sizeOf(values[0]), 0);
@@ -153,7 +160,7 @@ export class Table<T> {
     const write = (row: R) => {
       let bytes = fixedBytes;
       for (const { column, values } of varying) {
-        const value = column.write((row as Fields)[column.property]);
+        const value = column.write(column.valueIn(row));
         values.push(value);
         bytes += sizeOf(value);
       }

@@ -49,6 +49,8 @@ export const mysqlDialect: Dialect = {
 
   useIndex: (name) => `FORCE INDEX (${name})`,
 
+  limit: "LIMIT ",
+
   select: (cells, from) => sql`SELECT ${cells} FROM ${from}`,
 
   cell: (name, expression) => sql`${expression} AS ${raw(name)}`,

@@ -1,6 +1,6 @@
 import { Attempt } from "../../entities";
 import type { Reader } from "../reader";
-import { sql, useIndex, type Sql } from "../sql";
+import { limitTo, sql, useIndex, type Sql } from "../sql";
 import { except, type DueSearch } from "./due";
 
 const LEASE_COLUMNS = [
@@ -57,7 +57,7 @@ function expiry(availableSince: number): Sql {
 export async function findExpiredAttempts(reader: Reader, availableSince: number, { now, skipped, limit }: DueSearch) {
   const open = sql`${OPEN} ${except(skipped)}`;
   const next = await reader.value(sql`SELECT MIN(${expiry(availableSince)}) FROM attempts ${open}`);
-  const expired = sql`${open} AND ${expiry(availableSince)} <= ${now} LIMIT ${limit}`;
+  const expired = sql`${open} AND ${expiry(availableSince)} <= ${now} ${limitTo(limit)}`;
   return { next, attempts: next === null || next > now ? [] : await reader.select(Attempt, expired, LEASE_COLUMNS) };
 }
 

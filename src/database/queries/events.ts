@@ -1,6 +1,6 @@
 import { EventBatch } from "../../entities";
 import type { Reader } from "../reader";
-import { sql, useIndex } from "../sql";
+import { limitTo, sql, useIndex } from "../sql";
 
 export const lastEvent = async (reader: Reader) => (await reader.value(sql`SELECT last_event FROM event_counter`)) ?? 0;
 
@@ -14,7 +14,7 @@ export async function peekLog(reader: Reader): Promise<{ last: number; unnumbere
 const IN_ORDER = useIndex("event_batches_in_order");
 
 export const readUnnumberedBatches = (reader: Reader, limit: number) =>
-  reader.select(EventBatch, sql`${IN_ORDER} WHERE last_event IS NULL ORDER BY id LIMIT ${limit}`, [
+  reader.select(EventBatch, sql`${IN_ORDER} WHERE last_event IS NULL ORDER BY id ${limitTo(limit)}`, [
     "id",
     "size",
     "lastEvent",
@@ -26,5 +26,5 @@ export const readBatchesBetween = (reader: Reader, after: number, until: number,
     EventBatch,
     sql`${IN_ORDER} WHERE last_event > ${after}
         AND last_event <= COALESCE((SELECT MIN(last_event) FROM event_batches WHERE last_event >= ${until}), ${until})
-        ORDER BY last_event LIMIT ${limit}`,
+        ORDER BY last_event ${limitTo(limit)}`,
   );

@@ -2,7 +2,7 @@ import { Delivery, Task } from "../../entities";
 import { earliest } from "../../rules";
 import type { Reader } from "../reader";
 import type { Session } from "../session";
-import { all, lock, raw, sql, useIndex, type Sql } from "../sql";
+import { all, limitTo, lock, raw, sql, useIndex, type Sql } from "../sql";
 import { except } from "./due";
 
 // What jobs have waiting. Each subquery reads one entry of an index. Its ORDER BY spells the whole index out, or MySQL
@@ -56,7 +56,7 @@ export type QueuedTask = Pick<Task, (typeof RANKING_COLUMNS)[number]>;
 export function lockFirstTasks(reader: Reader, depths: Depths, whole: boolean): Promise<QueuedTask[]> {
   const starts = depths.map(
     ({ jobId, rows }) =>
-      sql`${useIndex("tasks_in_queue")} WHERE queue = ${jobId} ORDER BY place, id LIMIT ${rows} ${lock("skipLocked")}`,
+      sql`${useIndex("tasks_in_queue")} WHERE queue = ${jobId} ORDER BY place, id ${limitTo(rows)} ${lock("skipLocked")}`,
   );
   return reader.lazy.selectEach(Task, starts, whole ? reader.table(Task).properties : RANKING_COLUMNS);
 }
@@ -66,7 +66,7 @@ export function lockFirstDeliveries(session: Session, depths: Depths, now: numbe
   const starts = depths.map(
     ({ jobId, rows }) => sql`
       ${useIndex("deliveries_to_take")} WHERE task_id = 0 AND job_id = ${jobId} AND available_at <= ${now}
-      ORDER BY available_at, id LIMIT ${rows} ${lock("skipLocked")}`,
+      ORDER BY available_at, id ${limitTo(rows)} ${lock("skipLocked")}`,
   );
   return session.selectEach(Delivery, starts, ["id", "jobId", "topicId", "messageId", "bytes", "availableAt"]);
 }
@@ -78,7 +78,7 @@ export const readWaitsOfJobs = (reader: Reader, after: number, limit: number) =>
   reader.rows<Wait & { app: string; job: string }>(sql`
     SELECT id, (SELECT name FROM apps WHERE id = jobs.app_id) AS app, name AS job,
       ${firstTask("available_at")} AS task, ${firstMessage()} AS message
-    FROM jobs ${useIndex("PRIMARY")} WHERE id > ${after} AND tombstone = 0 ORDER BY id LIMIT ${limit}`);
+    FROM jobs ${useIndex("PRIMARY")} WHERE id > ${after} AND tombstone = 0 ORDER BY id ${limitTo(limit)}`);
 
 /** For the jobs with a maxIdleSeconds that have due work, or had some: when the work that is there began to wait. */
 export async function readIdleWaits(reader: Reader, now: number, skipped: number[]) {

@@ -36,6 +36,9 @@ export const sqliteDialect: Dialect = {
 
   useIndex: (name) => (name === "PRIMARY" ? "NOT INDEXED" : `INDEXED BY ${name}`),
 
+  // With a bare parameter there, SQLite plans the statement anew each time that it runs.
+  limit: "LIMIT +",
+
   // The driver builds a row cell by cell, which takes five times as long as parsing all of them from one JSON text.
   select: (cells, from) =>
     sql`SELECT group_concat(packed) AS packed FROM (SELECT json_array(${cells}) AS packed FROM ${from})`,

@@ -11,7 +11,13 @@ export function visible<T extends Owned>(caller: Caller, node: T | null | undefi
   return node && node.deletedAt == null && covers(caller, node.appId ?? node.id) ? node : null;
 }
 
-export function mustSee<T extends Owned>(caller: Caller, entity: EntityClass<T>, id: number, row: T | undefined, field: string): T {
+export function mustSee<T extends Owned>(
+  caller: Caller,
+  entity: EntityClass<T>,
+  id: number,
+  row: T | undefined,
+  field: string,
+): T {
   const node = visible(caller, row);
   if (node) return node;
   const kind = new entity().nodeKind;

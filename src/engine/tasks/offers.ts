@@ -8,8 +8,18 @@ import { readBest, type Candidate, type Queue, type Reading } from "./best-first
 
 /** Room for a lease's rows, and for its other fields in the reply. */
 export const LEASE_WEIGHT = 1024;
+/** So many are read whole, which saves the reply from reading them again. */
+const FEW_JOBS = 8;
 
-const JOB_COLUMNS = [...HOLD_COLUMNS, "appId", "handler", "leaseSeconds", "timeoutSeconds", "maxRetries", "maxConsecutiveErrors"] as const;
+const JOB_COLUMNS = [
+  ...HOLD_COLUMNS,
+  "appId",
+  "handler",
+  "leaseSeconds",
+  "timeoutSeconds",
+  "maxRetries",
+  "maxConsecutiveErrors",
+] as const;
 export type ServedJob = Pick<Job, (typeof JOB_COLUMNS)[number]>;
 
 export interface Offer {
@@ -62,7 +72,9 @@ export async function makeOffers(
   lock: Lock,
 ) {
   const waiting = [...heads.values()].filter((head) => (head.task ?? head.messageAt ?? head.delayedAt) !== null);
-  const jobs = await tx.byIds(Job, idsOf(waiting), JOB_COLUMNS);
+  const ids = idsOf(waiting);
+  const whole = ids.length <= FEW_JOBS ? await tx.lazy.byIds(Job, ids) : null;
+  const jobs = whole ?? (await tx.byIds(Job, ids, JOB_COLUMNS));
   const holds = jobs.map((job) => heldUntil(job, appEnabled, tx.now));
   const free = jobs.filter((_, at) => holds[at] === null);
   const rooms = await lockRoom(tx, free, lock);
@@ -75,7 +87,7 @@ export async function makeOffers(
     ...offers.map(({ head }) => head.delayedAt),
     ...holds.filter((until) => until !== Infinity),
   ]);
-  return { offers, retryAt };
+  return { offers, retryAt, jobs: whole ?? [] };
 }
 
 async function lockTasksOf(tx: Tx, depths: [Queue, number][], whole: boolean): Promise<ReadyTask[]> {

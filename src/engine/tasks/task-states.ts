@@ -85,8 +85,17 @@ export async function changeStates(
     tx.counts.task(task, to, 1);
     announceTask(tx, task, from);
   }
-  const waiting = tasks.some((task) => task.state === "PENDING") ? (["availableAt"] as const) : [];
-  const columns = ["state", "queue", "place", "updatedAt", "finishedAt", ...waiting, ...also] as const;
+  // SQLite writes an index's entry again whenever one of its columns is named.
+  const waits = tasks.some((task) => task.state === "PENDING");
+  const queueing = waits || expected.includes("PENDING") ? (["queue", "place"] as const) : [];
+  const columns = [
+    "state",
+    "updatedAt",
+    "finishedAt",
+    ...queueing,
+    ...(waits ? (["availableAt"] as const) : []),
+    ...also,
+  ] as const;
   await tx.update(Task, tasks as Task[], columns, ["state", expected]);
 }
 

@@ -37,7 +37,11 @@ export class Store {
   }
 
   /** Does the work for all the items in one transaction, or if that is too large, in several. Returns the result of each. */
-  async inParts<Item, T>(items: readonly Item[], work: (tx: Tx, some: Item[]) => Promise<T>, through: Transactor = this): Promise<T[]> {
+  async inParts<Item, T>(
+    items: readonly Item[],
+    work: (tx: Tx, some: Item[]) => Promise<T>,
+    through: Transactor = this,
+  ): Promise<T[]> {
     const results: T[] = [];
     for (let from = 0, size = items.length; from < items.length;) {
       const some = items.slice(from, from + size);

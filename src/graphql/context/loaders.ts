@@ -66,8 +66,11 @@ export class Loaders {
   }
 
   /** Loads rows that many objects are about to refer to, so that `ready` can give them without a promise for each. */
-  async preload<T extends Row>(entity: EntityClass<T>, ids: readonly number[]): Promise<void> {
-    this.preloaded.set(entity, byId(await this.findAll(entity, distinct(ids))));
+  async preload<T extends Row>(entity: EntityClass<T>, ids: readonly number[], known: T[] = []): Promise<void> {
+    const rows = byId(known);
+    const missing = distinct(ids).filter((id) => !rows.has(id));
+    if (missing.length > 0) for (const row of await this.findAll(entity, missing)) rows.set(row.id, row);
+    this.preloaded.set(entity, rows);
   }
 
   ready<T extends Row>(entity: EntityClass<T>, id: number): T | undefined {

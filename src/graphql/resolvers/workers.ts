@@ -122,12 +122,13 @@ export class WorkerResolver {
     @Args(() => ClaimArgs) args: ClaimArgs,
     @Ctx() { engine, caller, signal, loaders }: Context,
   ): Promise<Claim> {
-    const leases = await engine.claims.claim({ caller, ...checkClaim(args) }, signal);
+    const { leases, jobs } = await engine.claims.claim({ caller, ...checkClaim(args) }, signal);
     // The leases are granted, whatever happens here. A failure shows in the fields that need the job.
     await loaders
       .preload(
         Job,
         leases.map((lease) => lease.task.jobId),
+        jobs,
       )
       .catch(() => undefined);
     return { leases };

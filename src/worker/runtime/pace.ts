@@ -1,7 +1,7 @@
 import { CALL_ITEMS } from "./protocol";
 
 /** A worker claims ahead as many tasks as it has finished in this much time at work. */
-const HORIZON_MS = 50;
+const HORIZON_MS = 80;
 /** A handler is quick while its recent tasks take less than this on average. */
 const QUICK_MS = 100;
 /** The weight of the latest task in that average. */

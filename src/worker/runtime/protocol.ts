@@ -72,7 +72,10 @@ const claim = (variables = "", given = "") =>
 
 export const claimTasks = claim();
 /** It is a document of its own, since an older gateway does not know these arguments. */
-export const claimAhead = claim("$ahead: Int, $quickHandlers: [String!]", "ahead: $ahead, quickHandlers: $quickHandlers");
+export const claimAhead = claim(
+  "$ahead: Int, $quickHandlers: [String!]",
+  "ahead: $ahead, quickHandlers: $quickHandlers",
+);
 
 export const recoverLeases = operation(
   `mutation Recover($workerId: ID!, $handlers: [String!], $limit: Int, $claimKey: String) {

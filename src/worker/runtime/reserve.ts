@@ -2,7 +2,7 @@ import type { Lease } from "./lease";
 import type { ClaimedLease } from "./protocol";
 
 /** A task that has not started by then is better off with another worker. */
-const LONGEST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 400;
 
 export interface Reserved {
   lease: Lease;

@@ -1,6 +1,6 @@
 import { groupBy } from "../../../rules";
 import type { Reader } from "../../reader";
-import { all, raw, sql, useIndex, type Condition, type Sql } from "../../sql";
+import { all, limitTo, raw, sql, useIndex, type Condition, type Sql } from "../../sql";
 import type { EntityClass } from "../../table";
 
 /** The rows of a list that one index gives in order. */
@@ -65,7 +65,7 @@ function pageQueries(reader: Reader, request: PageRequest, slot: Sql): Sql[] {
   const sorting = raw(`${byName ? `name${direction}, ` : ""}id${direction}`);
   return scans.map(
     (scan) => sql`SELECT ${slot}, id, ${name} AS name ${from(table.name, scan, ...bounds)}
-      ORDER BY ${sorting} LIMIT ${request.limit}`,
+      ORDER BY ${sorting} ${limitTo(request.limit)}`,
   );
 }
 

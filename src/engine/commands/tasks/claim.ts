@@ -1,5 +1,5 @@
 import type { Lock } from "../../../database";
-import { Worker, type GrantedLease } from "../../../entities";
+import { Worker, type GrantedLease, type Job } from "../../../entities";
 import { byId, only, pluck } from "../../../rules";
 import { mustSee, type Caller } from "../../access";
 import { Busy } from "../../admission/admission";
@@ -22,8 +22,13 @@ export interface Look {
   again: boolean;
 }
 
-export interface ClaimOutcome {
+export interface Granted {
   leases: GrantedLease[];
+  /** Those of the leases' jobs that were read on the way. */
+  jobs: Job[];
+}
+
+export interface ClaimOutcome extends Granted {
   appId: number;
   appEnabled: boolean;
   /** The jobs that the worker could be handed work of. */
@@ -66,22 +71,27 @@ export async function claimTogether(
   );
   const held = await leasesUnderKeys(tx, claims);
   const served = await findServedJobs(tx, worker.appId, request.jobs, request.handlers);
-  const outcomes = claims.map(
-    ({ again, worker: { online } }, at): ClaimOutcome => ({
-      leases: held[at] ?? [],
-      appId: worker.appId,
-      appEnabled: app.enabled,
-      jobIds: new Set(),
-      drained: new Set(),
-      retryAt: null,
-      gone: again && !online,
-    }),
-  );
+  const outcomes = claims.map(({ again, worker: { online } }, at): ClaimOutcome => ({
+    leases: held[at] ?? [],
+    jobs: [],
+    appId: worker.appId,
+    appEnabled: app.enabled,
+    jobIds: new Set(),
+    drained: new Set(),
+    retryAt: null,
+    gone: again && !online,
+  }));
   const asking = claims.filter(({ worker }, at) => worker.enabled && worker.online && held[at]?.length === 0);
   if (asking.length === 0) return outcomes;
 
   const tasks = asking.reduce((sum, { limit, ahead }) => sum + limit + ahead, 0);
-  const { offers, retryAt } = await makeOffers(tx, served, app.enabled, { claims: asking.length, tasks, rivals }, lock);
+  const { offers, retryAt, jobs } = await makeOffers(
+    tx,
+    served,
+    app.enabled,
+    { claims: asking.length, tasks, rivals },
+    lock,
+  );
   const { leases, undrained } = await handOut(tx, offers, asking, tasks);
   const drained = new Set(served.keys());
   for (const { id } of pluck(undrained, "job")) drained.delete(id);
@@ -90,6 +100,6 @@ export async function claimTogether(
     const granted = leases[asking.indexOf(claims[at]!)];
     if (!granted) return outcome;
     if (granted.length === 0 && mayBeMore) return null;
-    return { ...outcome, leases: granted, jobIds: new Set(served.keys()), drained, retryAt };
+    return { ...outcome, leases: granted, jobs, jobIds: new Set(served.keys()), drained, retryAt };
   });
 }

@@ -32,7 +32,10 @@ export class HandOver implements Transactor {
   ) {}
 
   async transact<T>(work: (tx: Tx) => Promise<T> | T, options?: { divisible?: boolean }): Promise<T> {
-    const claim: { sleeper?: Sleeper; outcome: ClaimOutcome | null; failed: boolean } = { outcome: null, failed: false };
+    const claim: { sleeper?: Sleeper; outcome: ClaimOutcome | null; failed: boolean } = {
+      outcome: null,
+      failed: false,
+    };
     const workAndLook = async (tx: Tx) => {
       claim.outcome = null;
       const result = await work(tx);

@@ -1,8 +1,8 @@
-import { App, Job, type GrantedLease } from "../../../entities";
+import { App, Job } from "../../../entities";
 import type { Entry } from "../../../events";
 import { groupBy, monotonicOf, Refusal, type CancelTimer } from "../../../rules";
 import type { Store } from "../../transaction/store";
-import type { ClaimOutcome, ClaimRequest } from "./claim";
+import type { ClaimOutcome, ClaimRequest, Granted } from "./claim";
 import { SharedClaims } from "./shared-claims";
 
 interface Waiter {
@@ -51,11 +51,11 @@ export class WaitingRoom {
     return this.waiters.size;
   }
 
-  async claim(request: ClaimRequest, signal: () => AbortSignal): Promise<GrantedLease[]> {
+  async claim(request: ClaimRequest, signal: () => AbortSignal): Promise<Granted> {
     const { waitMs } = request;
     // One that only claims ahead must not wait: it would be woken for tasks that it does not take.
     if (waitMs === 0 || request.limit === 0 || this.closed)
-      return (await this.looks.look({ request: { ...request, waitMs: 0 }, again: false })).leases;
+      return this.looks.look({ request: { ...request, waitMs: 0 }, again: false });
     if (this.waiters.size >= this.capacity) {
       throw new Refusal(
         "UNAVAILABLE",
@@ -80,11 +80,12 @@ export class WaitingRoom {
     try {
       for (;;) {
         [answering, waiter.calls, waiter.stale] = [waiter.calls, new Set(), false];
-        const outcome = (await waiter.lookedFor) ?? (await this.looks.look({ request, again: waiter.outcome !== null }));
+        const outcome =
+          (await waiter.lookedFor) ?? (await this.looks.look({ request, again: waiter.outcome !== null }));
         waiter.lookedFor = undefined;
         waiter.outcome = outcome;
         for (const jobId of outcome.drained) answering.delete(jobId);
-        if (outcome.leases.length > 0 || outcome.gone) return outcome.leases;
+        if (outcome.leases.length > 0 || outcome.gone) return outcome;
         this.handOn(waiter, answering);
         for (const jobId of waiter.calls) if (!outcome.jobIds.has(jobId)) waiter.calls.delete(jobId);
 
@@ -94,7 +95,7 @@ export class WaitingRoom {
           await this.sleep(waiter, Math.min(until, retryAt), signal());
         if (waiter.lookedFor !== undefined) continue;
         if (signal().reason instanceof Refusal) throw signal().reason;
-        if (isOver()) return [];
+        if (isOver()) return outcome;
       }
     } finally {
       this.waiters.delete(waiter);
