@@ -125,16 +125,7 @@ describe("a waiting claim", () => {
   async function start(settings = {}) {
     const api = await startGateway();
     const job = await api.createJob("mail", settings);
-    let waiting = 0;
-    /** Resolves once the claim waits. Its result is wrapped, so that it can be awaited later. */
-    const wait = async (args = {}) => {
-      waiting = (await api.metric("tickgate_waiting_claims"))!;
-      const leases = api.claim("mail", { waitSeconds: 50, ...args });
-      await eventually(async () => (await api.metric("tickgate_waiting_claims"))! > waiting);
-      // A heartbeat queues behind the claim's first look, which holds the worker's row.
-      await api.heartbeat([], (args as any).workerId);
-      return { leases };
-    };
+    const wait = (args = {}) => api.waitingClaim("mail", args);
     return { api, job, wait };
   }
 

@@ -126,8 +126,11 @@ test("subscribers and waiting claims are counted while they last, and each batch
   const stream = gateway.subscribe(`subscription { taskUpdated(after: "${await gateway.cursor()}") { state } }`);
   await eventually(async () => (await scrape(gateway)).subscribers === 1);
   const before = await scrape(gateway);
+  // The heartbeat waits for the claim's first look, so the enqueue hands its task over: that is one batch.
+  await gateway.heartbeat();
   await gateway.enqueue("mail");
-  await Promise.all([claim, stream.take(2)]);
+  await gateway.report(await claim);
+  await stream.take(3);
   expect(await scrape(gateway)).toMatchObject({
     waiting_claims: 0,
     event_lag_seconds_count: before.event_lag_seconds_count! + 2,

@@ -35,7 +35,12 @@ test("claiming goes on while a report is in flight, until three batches are unac
   const reporting = gate<undefined>();
   proxy.decide = ({ name }) => (name === "Report" ? reporting : undefined);
   let handled = 0;
-  await startWorker(gateway, { url: proxy.url, heartbeatSeconds: 0.02, handlers: { work: () => void handled++ } });
+  await startWorker(gateway, {
+    url: proxy.url,
+    heartbeatSeconds: 0.02,
+    claimAhead: false,
+    handlers: { work: () => void handled++ },
+  });
 
   await eventually(() => handled >= 30);
   await proxy.seen("Heartbeat", proxy.named("Heartbeat").length + 3);

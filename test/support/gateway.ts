@@ -165,11 +165,23 @@ export class TestGateway extends Client {
 
   /** Claims up to 100 tasks, unless `args` say otherwise. */
   async claim(jobs: string | string[] | null, args: Record<string, unknown> = {}, taskFields = TASK): Promise<any[]> {
-    const query = `mutation ($workerId: ID!, $jobs: [String!], $handlers: [String!], $limit: Int, $waitSeconds: Float, $claimKey: String) {
-      claimTasks(workerId: $workerId, jobs: $jobs, handlers: $handlers, limit: $limit, waitSeconds: $waitSeconds, claimKey: $claimKey) {
+    const query = `mutation ($workerId: ID!, $jobs: [String!], $handlers: [String!], $limit: Int, $waitSeconds: Float, $claimKey: String,
+        $ahead: Int, $quickHandlers: [String!]) {
+      claimTasks(workerId: $workerId, jobs: $jobs, handlers: $handlers, limit: $limit, waitSeconds: $waitSeconds, claimKey: $claimKey,
+          ahead: $ahead, quickHandlers: $quickHandlers) {
         leases { token attempt expiresAt task { ${taskFields} } } } }`;
     return (await this.one(query, { jobs, limit: 100, ...args, workerId: args.workerId ?? (await this.worker()) }))
       .leases;
+  }
+
+  /** Resolves once a claim waits. Its result is wrapped, so that it can be awaited later. */
+  async waitingClaim(jobs: string | string[], args: Record<string, any> = {}): Promise<{ leases: Promise<any[]> }> {
+    const waiting = (await this.metric("tickgate_waiting_claims"))!;
+    const leases = this.claim(jobs, { waitSeconds: 50, ...args });
+    await eventually(async () => (await this.metric("tickgate_waiting_claims"))! > waiting);
+    // A heartbeat queues behind the claim's first look, which holds the worker's row.
+    await this.heartbeat([], args.workerId);
+    return { leases };
   }
 
   async heartbeat(

@@ -22,6 +22,8 @@ export class Proxy {
   readonly calls: ProxiedCall[] = [];
   url = "";
   decide: (call: ProxiedCall) => Fate | Promise<Fate> = () => undefined;
+  /** Changes a request on its way to the gateway. */
+  rewrite: (body: string) => string = (body) => body;
   /** Given the gateway's reply, returns a status to answer with in its place. */
   screen: (reply: string) => number | undefined = () => undefined;
 
@@ -49,8 +51,10 @@ export class Proxy {
     if (fate === "refuse") return void response.destroy();
     if (typeof fate === "number") return void response.writeHead(fate).end("<html>From the proxy</html>");
 
-    const onward = http.request(this.target, { method: "POST", headers: request.headers, signal: left.signal });
-    const [reply] = await once(onward.on("error", () => {}).end(body), "response");
+    const sent = Buffer.from(this.rewrite(body.toString()));
+    const headers = { ...request.headers, "content-length": sent.length };
+    const onward = http.request(this.target, { method: "POST", headers, signal: left.signal });
+    const [reply] = await once(onward.on("error", () => {}).end(sent), "response");
     const text = await buffer(reply);
     call.reply = JSON.parse(text.toString());
     const status = this.screen(text.toString());

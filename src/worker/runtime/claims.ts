@@ -111,7 +111,7 @@ export class Claims {
     } catch (error) {
       if (signal.aborted) return this.releaseAtStop(claimKey);
       if (hasCode(error, "LIMIT_EXCEEDED") || isFault(error)) return this.afterFailure(claimKey, limit + ahead, error);
-      if (!more || !hasCode(error, "GRAPHQL_VALIDATION_FAILED")) throw error;
+      if (!more || !hasCode(error, "BAD_USER_INPUT")) throw error;
       this.mayClaimAhead = false;
       return;
     }
