@@ -1,6 +1,6 @@
 import { Keyring } from "./access";
 import { enqueueTasks, type EnqueueCall } from "./commands/tasks/enqueue";
-import { HandOver } from "./commands/tasks/hand-over";
+import { LeaseAtOnce } from "./commands/tasks/lease-at-once";
 import { reportTasks, type ReportCall } from "./commands/tasks/report";
 import { WaitingRoom } from "./commands/tasks/waiting-room";
 import { RefusedConnects } from "./commands/workers/refused-connects";
@@ -11,9 +11,9 @@ import type { Store } from "./transaction/store";
 export class Engine {
   readonly keyring = new Keyring(this.store.db);
   readonly claims = new WaitingRoom(this.store, this.maxWaitingClaims);
-  private readonly handOver = new HandOver(this.store, this.claims);
-  readonly enqueues = new Merger((calls: EnqueueCall[]) => enqueueTasks(this.handOver, calls));
-  readonly reports = new Merger((calls: ReportCall[]) => reportTasks(this.store, this.handOver, calls));
+  private readonly leaseAtOnce = new LeaseAtOnce(this.store, this.claims);
+  readonly enqueues = new Merger((calls: EnqueueCall[]) => enqueueTasks(this.leaseAtOnce, calls));
+  readonly reports = new Merger((calls: ReportCall[]) => reportTasks(this.store, this.leaseAtOnce, calls));
   readonly refusedConnects = new RefusedConnects(this.store);
 
   constructor(

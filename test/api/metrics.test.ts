@@ -126,7 +126,7 @@ test("subscribers and waiting claims are counted while they last, and each batch
   const stream = gateway.subscribe(`subscription { taskUpdated(after: "${await gateway.cursor()}") { state } }`);
   await eventually(async () => (await scrape(gateway)).subscribers === 1);
   const before = await scrape(gateway);
-  // The heartbeat waits for the claim's first look, so the enqueue hands its task over: that is one batch.
+  // The heartbeat waits for the claim's first look, so the enqueue also leases its task: that is one batch.
   await gateway.heartbeat();
   await gateway.enqueue("mail");
   await gateway.report(await claim);

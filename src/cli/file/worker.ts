@@ -33,8 +33,8 @@ async function handlerOf(written: WrittenHandler, file: TickgateFile, access: Ac
 export async function workerOf(file: TickgateFile, access: Access): Promise<Worker> {
   const handlers: [string, Handler][] = [];
   for (const [name, written] of file.handlers.byName) handlers.push([name, await handlerOf(written, file, access)]);
-  const { app, worker: { concurrency, grace, heartbeat } = {} } = file.contents;
-  const settings = { concurrency, graceSeconds: grace, heartbeatSeconds: heartbeat };
+  const { app, worker: { concurrency, claimAhead, grace, heartbeat } = {} } = file.contents;
+  const settings = { concurrency, claimAhead, graceSeconds: grace, heartbeatSeconds: heartbeat };
   return createWorker({ ...access, ...settings, app, handlers: Object.fromEntries(handlers) });
 }
 

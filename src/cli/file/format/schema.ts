@@ -5,7 +5,7 @@ import { STEP_SETTINGS } from "../../../rules/settings/step";
 import { WEBHOOK_SETTINGS } from "../../../rules/settings/webhook";
 import { CONNECTION, HANDLER, HANDLER_KINDS } from "./handler-schema";
 import { inFileOrder, keysOf } from "./settings";
-import { byName, duration, list, mapping, name, optional, text, whole, zone } from "./values";
+import { byName, duration, flag, list, mapping, name, optional, text, whole, zone } from "./values";
 
 export const JOB_KEYS = keysOf(inFileOrder(JOB_SETTINGS));
 
@@ -29,6 +29,7 @@ export const WEBHOOK_KEYS = {
 
 const WORKER = mapping({
   concurrency: optional(whole(1), "The most tasks that it runs at once. Default: 10."),
+  claimAhead: optional(flag, "Whether quick handlers get their next tasks before they have a slot. Default: true."),
   grace: optional(duration, "How long a stop lets running tasks finish. Default: 20s."),
   heartbeat: optional(duration, "The longest time before it hears of a cancel or a timeout. Default: 5s."),
 });

@@ -131,13 +131,17 @@ async function takeReports(tx: Tx, sent: Sent[]): Promise<ReportResult[]> {
 }
 
 /** Calls that share a transaction fail as one if they are too much for it, and the merger then sends them apart. */
-export async function reportTasks(store: Store, handOver: Transactor, calls: ReportCall[]): Promise<ReportResult[][]> {
+export async function reportTasks(
+  store: Store,
+  leaseAtOnce: Transactor,
+  calls: ReportCall[],
+): Promise<ReportResult[][]> {
   const sent = calls.flatMap(({ caller, reports }) =>
     reports.map((report) => ({ caller, report, token: report.token })),
   );
   const results =
     calls.length > 1
-      ? await handOver.transact((tx) => takeReports(tx, sent), { divisible: true })
-      : (await store.inParts(sent, takeReports, handOver)).flat();
+      ? await leaseAtOnce.transact((tx) => takeReports(tx, sent), { divisible: true })
+      : (await store.inParts(sent, takeReports, leaseAtOnce)).flat();
   return calls.map(({ reports }) => results.splice(0, reports.length));
 }

@@ -22,10 +22,10 @@ async function lookFor(tx: Tx, { request, rivals }: Sleeper): Promise<ClaimOutco
 }
 
 /**
- * Transactions that hand the tasks that they make ready to a claim that waits on this gateway, so that one commit
+ * Transactions that lease the tasks that they make ready to a claim that waits on this gateway, so that one commit
  * serves both. The claim's look is the one that it would have made by itself a moment later.
  */
-export class HandOver implements Transactor {
+export class LeaseAtOnce implements Transactor {
   constructor(
     private readonly store: Store,
     private readonly room: WaitingRoom,
