@@ -1,7 +1,8 @@
-import { build, readVisitsOfRuns, type Reader } from "../../database";
+import { build, readVisitsOfRuns, type Property, type Reader } from "../../database";
 import { Plan, Run, Schedule, Visit } from "../../entities";
 import { distinct, groupBy, idsOf, pluck, required, runMayMove, type RunState, type StepState } from "../../rules";
 import type { Tx } from "../transaction/tx";
+import { Changes } from "./changes";
 
 /** A run with all that deciding its next step needs. Only its RunSet changes the run and its visits. */
 export interface LoadedRun {
@@ -19,6 +20,8 @@ export interface LoadedRun {
 export interface RunSelection {
   ids?: (number | null)[];
   schedules?: readonly Schedule[];
+  /** Other columns of those schedules that the work sets, to be written in the same statement. */
+  alsoSave?: readonly Property<Schedule>[];
 }
 
 /** About how many visits a run has. */
@@ -65,9 +68,11 @@ export class RunSet {
   private readonly schedules = new Map<number, Schedule>();
   private readonly plans = new Map<number, Plan>();
   private readonly runs = new Map<number, LoadedRun>();
+  private readonly changedRuns = new Changes(Run, RUN_COLUMNS);
   /** Each changed run, and the state that its row has. */
-  private readonly changedRuns = new Map<Run, RunState>();
-  private readonly changedVisits = new Set<Visit>();
+  private readonly storedStates = new Map<Run, RunState>();
+  private readonly changedVisits = new Changes(Visit, VISIT_COLUMNS);
+  private readonly newVisits: Visit[] = [];
   private readonly changedSchedules = new Set<Schedule>();
   private readonly toAdvance = new Set<LoadedRun>();
   private readonly toAdmit = new Set<Schedule>();
@@ -80,17 +85,21 @@ export class RunSet {
   /** For `withRuns`, which also advances them. */
   static async during<T>(
     tx: Tx,
-    { ids = [], schedules = [] }: RunSelection,
+    { ids = [], schedules = [], alsoSave = [] }: RunSelection,
     work: (runs: RunSet) => Promise<T>,
   ): Promise<T> {
     const runs = new RunSet(tx);
+    const given = new Set(schedules);
     for (const schedule of schedules) runs.schedules.set(schedule.id, schedule);
     await runs.load(distinct(ids));
     runs.hasOpened = true;
     const result = await work(runs);
     await runs.save();
     // Nothing reads these columns back within the transaction, so they are written once.
-    await tx.update(Schedule, [...runs.changedSchedules], SCHEDULE_COLUMNS);
+    const changed = distinct([...(alsoSave.length > 0 ? schedules : []), ...runs.changedSchedules]);
+    const others = changed.filter((one) => !given.has(one));
+    await tx.update(Schedule, changed.filter((one) => given.has(one)), [...SCHEDULE_COLUMNS, ...alsoSave]);
+    await tx.update(Schedule, others, SCHEDULE_COLUMNS);
     return result;
   }
 
@@ -166,8 +175,8 @@ export class RunSet {
   }
 
   update({ run }: LoadedRun, values: RunValues): void {
-    if (!this.changedRuns.has(run)) this.changedRuns.set(run, run.state);
-    Object.assign(run, values);
+    if (!this.storedStates.has(run)) this.storedStates.set(run, run.state);
+    this.changedRuns.set(run, values);
   }
 
   /** A run's reason and error belong to its state, so they are cleared unless `values` has them. */
@@ -175,7 +184,7 @@ export class RunSet {
     const { id, state: from } = loaded.run;
     if (!runMayMove(from, state)) throw new Error(`Run ${id} cannot go from ${from} to ${state}`);
     this.update(loaded, { reason: null, error: null, ...values });
-    Object.assign(loaded.run, { state });
+    this.changedRuns.set(loaded.run, { state });
     this.noteState(loaded, from);
   }
 
@@ -192,12 +201,12 @@ export class RunSet {
   addVisit({ run, visits }: LoadedRun, values: Partial<Visit>): Readonly<Visit> {
     const visit = build(Visit, { runId: run.id, ...values });
     (visits as Visit[]).push(visit);
-    this.changedVisits.add(visit);
+    this.newVisits.push(visit);
     return visit;
   }
 
   updateVisit(visit: Visit, values: VisitValues): void {
-    this.changedVisits.add(Object.assign(visit, values));
+    this.changedVisits.set(visit, values);
   }
 
   changeVisitState(loaded: LoadedRun, visit: Visit, state: StepState, values: VisitValues = {}): void {
@@ -208,7 +217,7 @@ export class RunSet {
 
   /** Gives a reopened visit back the state that it had ended in, which is no news. */
   restoreVisit(visit: Visit, state: StepState, values: VisitValues): void {
-    this.updateVisit(Object.assign(visit, { state }), values);
+    this.changedVisits.set(visit, { state, ...values });
   }
 
   /** Leaves the rest of a run's steps to a later transaction. */
@@ -262,21 +271,9 @@ export class RunSet {
   }
 
   private async save(): Promise<void> {
-    const visits = [...this.changedVisits];
-    await this.tx.update(Run, [...this.changedRuns.keys()], RUN_COLUMNS, [
-      "state",
-      distinct(this.changedRuns.values()),
-    ]);
-    await this.tx.update(
-      Visit,
-      visits.filter((visit) => visit.id),
-      VISIT_COLUMNS,
-    );
-    await this.tx.insert(
-      Visit,
-      visits.filter((visit) => !visit.id),
-    );
-    this.changedRuns.clear();
-    this.changedVisits.clear();
+    await this.changedRuns.save(this.tx, ["state", distinct(this.storedStates.values())]);
+    this.storedStates.clear();
+    await this.changedVisits.save(this.tx);
+    await this.tx.insert(Visit, this.newVisits.splice(0));
   }
 }

@@ -78,7 +78,7 @@ function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: 
 /** Turns due slots into runs, in the transaction that moves their cursors. Returns when more are due. */
 export function fireDueSchedules(store: Store): Promise<number | null> {
   return workOnDue(store, "fire", Schedule, async (tx, due, share) => {
-    await withRuns(tx, { schedules: due }, async (runs) => {
+    await withRuns(tx, { schedules: due, alsoSave: ["nextSlot", "lastSlot", "dueAt"] }, async (runs) => {
       await cancelRunsOfDeleted(
         runs,
         due.filter((schedule) => schedule.deletedAt !== null),
@@ -96,6 +96,5 @@ export function fireDueSchedules(store: Store): Promise<number | null> {
       tx.noteFiredSlots(firings.flatMap(({ skipped, values }) => (skipped ? [] : values.scheduledFor)));
       await replaceOtherRuns(runs, created);
     });
-    await tx.update(Schedule, due, ["nextSlot", "lastSlot", "dueAt"]);
   });
 }
