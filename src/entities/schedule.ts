@@ -25,7 +25,7 @@ export class Schedule extends withDefaults(Definition, SCHEDULE_SETTINGS) {
   @Column(INTEGER)
   planId = 0;
 
-  @Field(() => DateTime, nullable("When one of its runs last changed state."))
+  /** A run that changes state without this row's lock notes the time in the schedule's tally instead. */
   @Column(orNull(TIME))
   lastActiveAt: number | null = null;
 

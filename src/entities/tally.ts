@@ -3,7 +3,7 @@ import type { TaskState } from "../rules";
 import { INTEGER, orNull, REAL, TEXT, TIME } from "./base";
 
 /** WINDOWS counts only those tasks of a job that its cursor cut. */
-export type TallySubject = "JOB" | "WINDOWS" | "BACKFILL" | "WORKER" | "TOPIC";
+export type TallySubject = "JOB" | "WINDOWS" | "BACKFILL" | "WORKER" | "TOPIC" | "SCHEDULE";
 
 /** Running totals, so that no count scans history. Each gateway adds to its own shard, and a reader sums them. */
 @Entity("tallies")

@@ -1,10 +1,12 @@
-import { Visit, type Row, type Task } from "../../entities";
-import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck, type RunState } from "../../rules";
+import { Visit, type Row, type Run, type Schedule, type Task } from "../../entities";
+import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck } from "../../rules";
 import type { Reader } from "../reader";
-import { sql, useIndex } from "../sql";
+import { raw, sql, useIndex } from "../sql";
 import { except } from "./due";
 
 const BY_SCHEDULE = useIndex("runs_by_schedule");
+
+const oldestFirst = (a: Row, b: Row) => a.id - b.id;
 
 const openRunsOf = (scheduleIds: number[]) =>
   sql`FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${scheduleIds} AND state IN ${OPEN_RUN_STATES}`;
@@ -27,14 +29,43 @@ export async function countOpenRuns(reader: Reader, scheduleIds: number[]): Prom
   return (scheduleId) => counts.get(scheduleId) ?? { open: 0, waiting: 0 };
 }
 
-/** Every QUEUED run of the `parallel` schedules, and the oldest of each `single` one that has no started run open. */
-export async function findRunsFreeToStart(reader: Reader, parallel: number[], single: number[]): Promise<number[]> {
-  const open = await reader.rows<{ id: number; scheduleId: number; state: RunState }>(sql`
-    SELECT id, schedule_id AS scheduleId, state FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${parallel} AND state = 'QUEUED'
+type RunOfSchedule = Pick<Run, "id" | "scheduleId">;
+
+/** Every QUEUED run of the `parallel` schedules, and the oldest of each `single` one. Oldest first. */
+export async function findWaitingRuns(reader: Reader, parallel: number[], single: number[]) {
+  const queuedIn = (ids: number[]) => sql`FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${ids} AND state = 'QUEUED'`;
+  const waiting = await reader.rows<RunOfSchedule>(sql`
+    SELECT id, schedule_id AS scheduleId ${queuedIn(parallel)}
     UNION ALL
-    SELECT MIN(id), schedule_id, state ${openRunsOf(single)} AND (state = 'QUEUED' OR admitted = 1) GROUP BY schedule_id, state`);
-  const busy = new Set(open.filter((row) => row.state !== "QUEUED").map((row) => row.scheduleId));
-  return idsOf(open.filter((row) => !busy.has(row.scheduleId))).sort((a, b) => a - b);
+    SELECT MIN(id), schedule_id ${queuedIn(single)} GROUP BY schedule_id`);
+  return waiting.sort(oldestFirst);
+}
+
+/** Of each schedule, one open run that has started, if it has any. */
+export const findRunsInTheWay = async (reader: Reader, scheduleIds: number[]) =>
+  scheduleIds.length === 0
+    ? []
+    : reader.rows<RunOfSchedule>(sql`
+        SELECT MIN(id) AS id, schedule_id AS scheduleId FROM runs ${BY_SCHEDULE}
+        WHERE schedule_id IN ${scheduleIds} AND state IN ('RUNNING', 'SUSPENDED') AND admitted = 1 GROUP BY schedule_id`);
+
+/** What says which locks a run needs. Only the overlap policy can change. */
+export type RunHead = Pick<Run, "id" | "scheduleId" | "planId" | "rootId" | "ancestors"> & Pick<Schedule, "overlap">;
+
+const HEAD_CELLS = {
+  id: raw("id"),
+  scheduleId: raw("schedule_id"),
+  planId: raw("plan_id"),
+  rootId: raw("root_id"),
+  ancestors: raw("ancestors"),
+  overlap: raw("(SELECT overlap FROM schedules WHERE schedules.id = runs.schedule_id)"),
+};
+
+export async function readRunHeads(reader: Reader, ids: number[]): Promise<RunHead[]> {
+  if (ids.length === 0) return [];
+  const heads = await reader.computed<RunHead>(HEAD_CELLS, "runs", sql`${useIndex("PRIMARY")} WHERE id IN ${ids}`);
+  for (const head of heads) head.ancestors = head.rootId === null ? [] : (JSON.parse(String(head.ancestors)) as number[]);
+  return heads;
 }
 
 /** Schedules take turns. */
@@ -60,10 +91,8 @@ export const readRunningChildren = (reader: Reader, scheduleIds: number[]) =>
 /** The size of what a new run of each schedule reads. */
 export const measureSchedules = (reader: Reader, ids: number[]) =>
   reader.rows<{ id: number; bytes: number }>(sql`
-    SELECT s.id, COALESCE(OCTET_LENGTH(s.params), 0) + COALESCE(OCTET_LENGTH(s.metadata), 0) + OCTET_LENGTH(p.steps) AS bytes
+    SELECT s.id, COALESCE(OCTET_LENGTH(s.params), 0) + OCTET_LENGTH(p.steps) AS bytes
     FROM schedules s JOIN plans p ON p.id = s.plan_id WHERE s.id IN ${ids}`);
-
-const oldestFirst = (a: Row, b: Row) => a.id - b.id;
 
 export const readVisitsOfRuns = async (reader: Reader, runIds: number[]) =>
   (await reader.select(Visit, sql`WHERE run_id IN ${runIds}`)).sort(oldestFirst);

@@ -1,7 +1,7 @@
-import { findRunsFreeToStart } from "../../database";
 import { failure } from "../../entities";
-import { ERROR, failed, idsOf, LIMITS, quote, readySteps, stepNamed, SUCCESS, type StepDefinition } from "../../rules";
+import { ERROR, failed, LIMITS, quote, readySteps, stepNamed, SUCCESS, type StepDefinition } from "../../rules";
 import type { Tx } from "../transaction/tx";
+import { admitWaiting } from "./admit";
 import { endRun } from "./end";
 import { RunSet, type LoadedRun, type RunSelection } from "./run-set";
 import { startSteps } from "./start-steps";
@@ -9,16 +9,6 @@ import type { Start } from "./steps/step-kind";
 import { describeFailure, stepStatesOf } from "./visits";
 
 const MOST_FAN_OUT = 10_000;
-
-/** Starts waiting runs: all of them under ALLOW, and otherwise the oldest, once no other has started. */
-async function admitWaiting(runs: RunSet): Promise<void> {
-  const schedules = runs.takeSchedulesToAdmit().filter((schedule) => schedule.deletedAt === null);
-  if (schedules.length === 0) return;
-  const parallel = idsOf(schedules.filter((schedule) => schedule.overlap === "ALLOW"));
-  const single = idsOf(schedules.filter((schedule) => schedule.overlap !== "ALLOW"));
-  for (const loaded of await runs.load(await runs.query((reader) => findRunsFreeToStart(reader, parallel, single))))
-    runs.changeState(loaded, "RUNNING", { admitted: true, startedAt: loaded.run.startedAt ?? runs.tx.now });
-}
 
 function failWith(runs: RunSet, loaded: LoadedRun, code: string, message: string): void {
   endRun(runs, loaded, "FAILED", message, failure(code, message));

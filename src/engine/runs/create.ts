@@ -1,22 +1,22 @@
 import { build } from "../../database";
-import { Run, type Schedule } from "../../entities";
+import { Run } from "../../entities";
 import { fillTemplates, overlay, required, SECOND, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
+import type { RunSource, ScheduleHead } from "./run-schedules";
 import type { LoadedRun, RunSet } from "./run-set";
 
 export interface RunDraft {
-  /** Locked. */
-  schedule: Schedule;
+  schedule: RunSource;
   values: Pick<Run, "trigger" | "scheduledFor"> & Partial<Run>;
   /** The reason, for a run that is only recorded as SKIPPED. */
   skipped?: string | null;
 }
 
-export function paramsFor({ params, timezone }: Schedule, scheduledFor: number, ...over: (Json | undefined)[]): Json {
+export function paramsFor({ params, timezone }: RunSource, scheduledFor: number, ...over: (Json | undefined)[]): Json {
   return overlay(fillTemplates(params, { start: scheduledFor, end: scheduledFor }, timezone), ...over);
 }
 
-export function overdueAt(tx: Tx, { overdueSeconds }: Schedule): number | null {
+export function overdueAt(tx: Tx, { overdueSeconds }: ScheduleHead): number | null {
   const at = overdueSeconds === null ? null : tx.now + overdueSeconds * SECOND;
   tx.wakeDuty("overdue", at);
   return at;

@@ -1,5 +1,5 @@
 import { failure, type Failure } from "../../entities";
-import { distinct, OPEN_RUN_STATES, pluck, quote } from "../../rules";
+import { distinct, formatId, OPEN_RUN_STATES, pluck, quote } from "../../rules";
 import type { LoadedRun, RunSet } from "./run-set";
 import { STEP_KINDS } from "./steps/kinds";
 import { finishVisit, raiseRunAlert } from "./visits";
@@ -16,7 +16,7 @@ export function endRun(
   runs.changeState(loaded, state, { reason, error, endedAt: runs.tx.now, overdueAt: null });
   const last = visits.find((visit) => visit.finishNumber === run.finishCount);
   if (last && state !== "CANCELLED") runs.updateVisit(last, { isEnd: true });
-  if (state === "SUCCEEDED") runs.tx.resolveAlerts(schedule.nodeId);
+  if (state === "SUCCEEDED") runs.tx.resolveAlerts(formatId("schedule", schedule.id));
   if (state === "FAILED") raiseRunAlert(runs, loaded, "RUN_FAILED", `has failed. ${reason}`);
 
   const parent = runs.find(run.parentId);

@@ -13,7 +13,7 @@ import {
   weight,
   type Json,
 } from "../../rules";
-import { visitsIn } from "./run-set";
+import { visitsIn } from "./run-loader";
 import { inputVisits, stepStatesOf } from "./visits";
 
 /** Reads runs a slice at a time, since each may have a thousand visits. `read` gives the rows of some runs, in order. */

@@ -3,6 +3,7 @@ export * from "./create";
 export * from "./end";
 export * from "./history";
 export * from "./reopen";
+export * from "./run-schedules";
 export * from "./run-set";
 export * from "./steps/kinds";
 export * from "./steps/step-kind";

@@ -1,32 +1,22 @@
-import { build, readVisitsOfRuns, type Property, type Reader } from "../../database";
-import { Plan, Run, Schedule, Visit } from "../../entities";
-import { distinct, groupBy, idsOf, pluck, required, runMayMove, type RunState, type StepState } from "../../rules";
+import { build, type Property, type Reader } from "../../database";
+import { Run, Visit, type Plan, type Schedule } from "../../entities";
+import { distinct, required, runMayMove, type RunState, type StepState } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import { Changes } from "./changes";
+import { RunLoader, type LoadedRun } from "./run-loader";
+import { RunSchedules, type RunSource, type ScheduleHead } from "./run-schedules";
 
-/** A run with all that deciding its next step needs. Only its RunSet changes the run and its visits. */
-export interface LoadedRun {
-  /** Its params may be Unread until it starts a step. */
-  readonly run: Readonly<Run>;
-  readonly plan: Plan;
-  readonly schedule: Schedule;
-  /** Oldest first. */
-  readonly visits: readonly Readonly<Visit>[];
-  /** How often in a row it has started steps, with no worker in between. */
-  rounds: number;
-}
+export type { LoadedRun };
 
 /** What a RunSet starts with: runs to load, and schedules that the transaction has locked already. */
 export interface RunSelection {
   ids?: (number | null)[];
-  schedules?: readonly Schedule[];
+  /** The work may queue those runs again, so it locks their schedules under ALLOW too. */
+  control?: boolean;
+  schedules?: readonly RunSource[];
   /** Other columns of those schedules that the work sets, to be written in the same statement. */
   alsoSave?: readonly Property<Schedule>[];
 }
-
-/** About how many visits a run has. */
-export const visitsIn = (run: Pick<Run, "visitCount" | "finishCount">): number =>
-  Math.max(run.visitCount, run.finishCount);
 
 const RUN_COLUMNS = [
   "state",
@@ -54,61 +44,48 @@ const VISIT_COLUMNS = [
   "finishNumber",
   "outputBytes",
 ] as const;
-const SCHEDULE_COLUMNS = ["lastActiveAt", "runCount", "lastRunNumber", "lastRunId"] as const;
 
 type RunValues = Partial<Pick<Run, Exclude<(typeof RUN_COLUMNS)[number], "state">>>;
 type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "state">>>;
 
 /**
- * The runs that one transaction works on. A schedule's row is the lock for all of its runs: nothing is read for a
- * decision before it is held, so two gateways that finish a run's last two steps see each other's work.
- * Every change goes through a method here, which notes what has to be written, announced and advanced.
+ * The runs that one transaction works on. Every change goes through a method here, which notes what has to be written,
+ * announced and advanced.
  */
 export class RunSet {
-  private readonly schedules = new Map<number, Schedule>();
-  private readonly plans = new Map<number, Plan>();
-  private readonly runs = new Map<number, LoadedRun>();
+  private readonly loader = new RunLoader(this.tx, this.schedules);
   private readonly changedRuns = new Changes(Run, RUN_COLUMNS);
   /** Each changed run, and the state that its row has. */
   private readonly storedStates = new Map<Run, RunState>();
   private readonly changedVisits = new Changes(Visit, VISIT_COLUMNS);
   private readonly newVisits: Visit[] = [];
-  private readonly changedSchedules = new Set<Schedule>();
   private readonly toAdvance = new Set<LoadedRun>();
-  private readonly toAdmit = new Set<Schedule>();
-  private hasOpened = false;
+  private readonly toAdmit = new Set<number>();
   /** How many steps have been started at once below each root run. */
   readonly startedBelow = new Map<number, number>();
 
-  private constructor(readonly tx: Tx) {}
+  private constructor(
+    readonly tx: Tx,
+    readonly schedules: RunSchedules,
+  ) {}
 
   /** For `withRuns`, which also advances them. */
-  static async during<T>(
-    tx: Tx,
-    { ids = [], schedules = [], alsoSave = [] }: RunSelection,
-    work: (runs: RunSet) => Promise<T>,
-  ): Promise<T> {
-    const runs = new RunSet(tx);
-    const given = new Set(schedules);
-    for (const schedule of schedules) runs.schedules.set(schedule.id, schedule);
-    await runs.load(distinct(ids));
-    runs.hasOpened = true;
+  static async during<T>(tx: Tx, selection: RunSelection, work: (runs: RunSet) => Promise<T>): Promise<T> {
+    const { ids = [], control, schedules = [], alsoSave = [] } = selection;
+    const runs = new RunSet(tx, new RunSchedules(tx, schedules));
+    await runs.loader.load(distinct(ids), control ? "control" : "steps");
     const result = await work(runs);
     await runs.save();
-    // Nothing reads these columns back within the transaction, so they are written once.
-    const changed = distinct([...(alsoSave.length > 0 ? schedules : []), ...runs.changedSchedules]);
-    const others = changed.filter((one) => !given.has(one));
-    await tx.update(Schedule, changed.filter((one) => given.has(one)), [...SCHEDULE_COLUMNS, ...alsoSave]);
-    await tx.update(Schedule, others, SCHEDULE_COLUMNS);
+    await runs.schedules.save(alsoSave);
     return result;
   }
 
   get(id: number): LoadedRun {
-    return required(this.runs, id);
+    return required(this.loader.runs, id);
   }
 
   find(id: number | null): LoadedRun | undefined {
-    return id === null ? undefined : this.runs.get(id);
+    return id === null ? undefined : this.loader.runs.get(id);
   }
 
   /** For a query that has to see the runs as they are now. */
@@ -117,58 +94,22 @@ export class RunSet {
     return read(this.tx);
   }
 
-  async lockSchedules(ids: readonly number[]): Promise<Map<number, Schedule>> {
-    const missing = ids.filter((id) => !this.schedules.has(id));
-    // The one exception to the lock order: a run reaches its children's schedules only as it advances.
-    if (this.hasOpened) this.tx.locks.allow(Schedule, missing);
-    for (const schedule of await this.tx.lock(Schedule, missing)) this.schedules.set(schedule.id, schedule);
-    return this.schedules;
+  loadPlans(ids: readonly number[]): Promise<ReadonlyMap<number, Plan>> {
+    return this.loader.loadPlans(ids);
   }
 
-  async loadPlans(ids: readonly number[]): Promise<Map<number, Plan>> {
-    const missing = ids.filter((id) => !this.plans.has(id));
-    for (const plan of await this.tx.byIds(Plan, missing)) this.plans.set(plan.id, plan);
-    return this.plans;
-  }
-
-  /** Loads the runs that exist, and the runs above them. The roots' schedules are locked first, as a group locks them. */
+  /** Loads more runs, and returns those that exist. */
   async load(ids: readonly number[]): Promise<LoadedRun[]> {
-    const { tx } = this;
-    const readHeads = (some: readonly number[]) =>
-      tx.byIds(
-        Run,
-        some.filter((id) => !this.runs.has(id)),
-        ["id", "scheduleId", "ancestors"],
-      );
-    const heads = await readHeads(ids);
-    if (heads.length > 0) {
-      heads.push(...(await readHeads(heads.flatMap((head) => head.ancestors))));
-      await this.lockSchedules(heads.filter((head) => head.ancestors.length === 0).map((head) => head.scheduleId));
-      await this.lockSchedules(pluck(heads, "scheduleId"));
-      const runs = await tx.lazy.byIds(Run, idsOf(heads));
-      tx.meter.expect(runs.reduce((sum, run) => sum + visitsIn(run), 0));
-      await tx.fill(Run, runs, ["error", "stepFailure"]);
-      await this.loadPlans(pluck(runs, "planId"));
-      const visits = groupBy(await readVisitsOfRuns(tx, idsOf(runs)), (visit) => visit.runId);
-      for (const run of runs) this.remember(run, visits.get(run.id));
-    }
-    return ids.flatMap((id) => this.runs.get(id) ?? []);
-  }
-
-  private remember(run: Run, visits: Visit[] = []): LoadedRun {
-    const [plan, schedule] = [required(this.plans, run.planId), required(this.schedules, run.scheduleId)];
-    const loaded = { run, visits, plan, schedule, rounds: 0 };
-    this.runs.set(run.id, loaded);
-    return loaded;
+    await this.loader.load(ids, "reached");
+    return ids.flatMap((id) => this.find(id) ?? []);
   }
 
   /** Numbers and stores new runs, QUEUED or SKIPPED. Their schedules are locked, and their plans loaded. */
   async add(rows: Run[]): Promise<LoadedRun[]> {
-    for (const run of rows) run.number = ++required(this.schedules, run.scheduleId).lastRunNumber;
+    for (const run of rows) run.number = this.schedules.nextRunNumber(run.scheduleId);
     return (await this.tx.insert(Run, rows)).map((run) => {
-      const loaded = this.remember(run);
-      loaded.schedule.lastRunId = run.id;
-      if (run.state !== "SKIPPED") loaded.schedule.runCount++;
+      const loaded = this.loader.add(run);
+      this.schedules.countRun(run);
       this.noteState(loaded, null);
       return loaded;
     });
@@ -189,11 +130,10 @@ export class RunSet {
   }
 
   private noteState(loaded: LoadedRun, from: RunState | null): void {
-    const { run, schedule } = loaded;
-    schedule.lastActiveAt = this.tx.now;
-    this.changedSchedules.add(schedule);
+    const { run } = loaded;
+    this.schedules.noteActivity(run.scheduleId);
     if (run.state === "RUNNING") this.toAdvance.add(loaded);
-    else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(schedule);
+    else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(run.scheduleId);
     this.announce(run, from);
   }
 
@@ -241,19 +181,19 @@ export class RunSet {
   }
 
   /** An edit of a schedule's overlap policy may free the runs that wait. */
-  noteEdit(schedule: Schedule): void {
-    this.toAdmit.add(schedule);
+  noteEdit(schedule: RunSource): void {
+    this.toAdmit.add(schedule.id);
   }
 
   get isAtRest(): boolean {
     return this.toAdvance.size + this.toAdmit.size === 0;
   }
 
-  /** The schedules whose waiting runs may have become free to start. */
-  takeSchedulesToAdmit(): Schedule[] {
-    const schedules = [...this.toAdmit];
+  /** The schedules whose waiting runs may have become free to start. One that is not locked is under ALLOW, and has none. */
+  takeSchedulesToAdmit(): ScheduleHead[] {
+    const ids = [...this.toAdmit].filter((id) => this.schedules.isLocked(id));
     this.toAdmit.clear();
-    return schedules;
+    return ids.map((id) => this.schedules.get(id));
   }
 
   /** Deepest first: a child that ends now finishes its parent's step, which the parent must know before it chooses. */

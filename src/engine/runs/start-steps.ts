@@ -1,4 +1,4 @@
-import { Run, storedBytes, type Schedule } from "../../entities";
+import { Run, storedBytes } from "../../entities";
 import { distinct, pluck, required, weight, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import type { RunSet } from "./run-set";
@@ -12,12 +12,12 @@ const START_ROWS = 3;
 function withinBudget(tx: Tx, wanted: Start[], bytesOf: (start: Start) => number): Set<Start> {
   const sizes = new Map<Json, number>();
   const sizeOf = (value: Json) => sizes.get(value) ?? sizes.set(value, storedBytes(value)).get(value) ?? 0;
-  const shares = new Map<Schedule, number>();
+  const shares = new Map<number, number>();
   const ranked = wanted.map((start) => {
     const { loaded, step } = start;
     const cost = weight(START_ROWS, bytesOf(start) + sizeOf(loaded.run.params) + sizeOf(step.params));
-    const share = (shares.get(loaded.schedule) ?? 0) + cost;
-    shares.set(loaded.schedule, share);
+    const share = (shares.get(loaded.run.scheduleId) ?? 0) + cost;
+    shares.set(loaded.run.scheduleId, share);
     return { start, cost, share };
   });
   ranked.sort((a, b) => a.share - b.share);

@@ -5,6 +5,7 @@ import {
   ERROR,
   failed,
   followChain,
+  formatId,
   quote,
   stepNamed,
   SUCCESS,
@@ -39,7 +40,8 @@ export function inputVisits<V extends Pick<Visit, "step" | "state" | "finishNumb
 
 export function raiseRunAlert({ tx }: RunSet, { run, schedule }: LoadedRun, kind: AlertKind, what: string): void {
   const message = `Run ${run.number} of the schedule ${quote(schedule.name)} ${what}`;
-  tx.raiseAlert(kind, run.appId, schedule.nodeId, message, { subjectId: run.nodeId, schedule: schedule.name });
+  const owner = formatId("schedule", schedule.id);
+  tx.raiseAlert(kind, run.appId, owner, message, { subjectId: run.nodeId, schedule: schedule.name });
 }
 
 export const describeFailure = (step: string, error: Failure): string =>

@@ -5,7 +5,7 @@ import type { Tx } from "../transaction/tx";
 
 type Before = Pick<Schedule, "cron" | "cronDialect" | "timezone" | "startsAt" | "excludedDates" | "dueAt">;
 
-export const withinEnd = ({ endsAt }: Schedule, slot: number | null): number | null =>
+export const withinEnd = ({ endsAt }: Pick<Schedule, "endsAt">, slot: number | null): number | null =>
   slot !== null && slot < (endsAt ?? Infinity) ? slot : null;
 
 /** The earliest time that may fire. Only RUN_ALL looks back: to a past start, or to where it stood still. */

@@ -53,6 +53,11 @@ export class CountChanges {
     this.of("JOB", jobId).messages += count;
   }
 
+  /** For a run that changes state while its schedule's row is not locked. */
+  scheduleActive(scheduleId: number): void {
+    this.of("SCHEDULE", scheduleId).lastActiveAt = this.now;
+  }
+
   attemptStarted({ jobId, workerId, traceId }: Attempt): void {
     const job = this.of("JOB", jobId);
     job.lastActiveAt = this.now;

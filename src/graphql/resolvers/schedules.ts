@@ -158,6 +158,12 @@ export class ScheduleResolver {
     return schedule.cron && describeCron(schedule as CronSpec, locale);
   }
 
+  @FieldResolver(() => DateTime, nullable("When one of its runs last changed state."))
+  async lastActiveAt(@Root() { id, lastActiveAt }: Schedule, @Ctx() { loaders }: Context) {
+    const tallied = (await loaders.tally("SCHEDULE", id)).lastActiveAt;
+    return lastActiveAt === null ? tallied : Math.max(lastActiveAt, tallied ?? lastActiveAt);
+  }
+
   @FieldResolver(() => [Step])
   async steps(@Root() schedule: Schedule, @Ctx() { loaders }: Context) {
     return (await wholePlan(schedule.planId, loaders)).steps;

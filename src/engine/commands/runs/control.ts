@@ -30,7 +30,7 @@ function control(
 ) {
   return store.transact(async (tx) => {
     await findOwned(tx, caller, Run, id);
-    const run = await withRuns(tx, { ids: [id] }, async (runs) => {
+    const run = await withRuns(tx, { ids: [id], control: true }, async (runs) => {
       await act(runs, runs.get(id));
       return runs.get(id).run;
     });

@@ -1,11 +1,15 @@
 import { countOpenRuns, mapInTurns, type OpenRuns } from "../../../database";
 import { Schedule } from "../../../entities";
 import { exclusionAt, idsOf, isoTime, LIMITS, MISFIRE_GRACE, planSlots, timetableOf } from "../../../rules";
-import { createRuns, paramsFor, raiseRunAlert, withRuns, type RunDraft } from "../../runs";
+import { createRuns, paramsFor, raiseRunAlert, SOURCE_COLUMNS, withRuns, type RunDraft } from "../../runs";
 import { cancelRunsOfDeleted, replaceOtherRuns, withinEnd } from "../../schedules";
-import type { Store } from "../../transaction/store";
-import { FULL_BACKLOG_PAUSE, workOnDue } from "../due";
+import type { Store, Tx } from "../../transaction/store";
+import { FULL_BACKLOG_PAUSE, workOnDue, type Share } from "../due";
 
+const CURSOR_COLUMNS = ["nextSlot", "lastSlot", "dueAt"] as const;
+const COLUMNS = [...SOURCE_COLUMNS, ...CURSOR_COLUMNS, "cron", "cronDialect", "misfire", "endsAt"] as const;
+
+type DueSchedule = Pick<Schedule, (typeof COLUMNS)[number]>;
 type Firing = RunDraft & { alarming: boolean };
 
 function describeMissed({ first, last }: { first: number; last: number }): string {
@@ -15,13 +19,13 @@ function describeMissed({ first, last }: { first: number; last: number }): strin
 }
 
 /** Why a slot that is due does not become a run, if it does not. */
-function whySkipped({ overlap, misfire }: Schedule, catchingUp: boolean, { open, waiting }: OpenRuns): string | null {
+function whySkipped({ overlap, misfire }: DueSchedule, catchingUp: boolean, { open, waiting }: OpenRuns): string | null {
   if (overlap === "SKIP" && open > 0 && !catchingUp) return "An earlier run was still open.";
   return misfire !== "RUN_ALL" && waiting >= LIMITS.backlog ? `${LIMITS.backlog} runs were waiting already.` : null;
 }
 
 /** Decides the runs for a schedule's due slots, and moves its cursor past them. */
-function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: number): Firing[] {
+function takeDueSlots(schedule: DueSchedule, before: OpenRuns, now: number, share: number): Firing[] {
   const { misfire, endsAt, overlap, excludedDates, timezone } = schedule;
   const timetable = timetableOf(schedule);
   const firings: Firing[] = [];
@@ -75,26 +79,28 @@ function takeDueSlots(schedule: Schedule, before: OpenRuns, now: number, share: 
   return firings;
 }
 
+function fire(tx: Tx, due: DueSchedule[], share: Share): Promise<void> {
+  return withRuns(tx, { schedules: due, alsoSave: CURSOR_COLUMNS }, async (runs) => {
+    await cancelRunsOfDeleted(
+      runs,
+      due.filter((schedule) => schedule.deletedAt !== null),
+    );
+    const living = due.filter((schedule) => schedule.deletedAt === null);
+    const openRunsOf = await runs.query((reader) => countOpenRuns(reader, idsOf(living)));
+    const takeSlots = (schedule: DueSchedule) =>
+      takeDueSlots(schedule, openRunsOf(schedule.id), tx.now, share(schedule.params));
+    const firings = (await mapInTurns(living, takeSlots)).flat();
+    await mapInTurns(firings, ({ schedule, values }) => (values.params = paramsFor(schedule, values.scheduledFor)));
+    const created = await createRuns(runs, firings);
+    for (const [at, loaded] of created.entries()) {
+      if (firings[at]?.alarming) raiseRunAlert(runs, loaded, "RUN_SKIPPED", `was skipped. ${loaded.run.reason}`);
+    }
+    tx.noteFiredSlots(firings.flatMap(({ skipped, values }) => (skipped ? [] : values.scheduledFor)));
+    await replaceOtherRuns(runs, created);
+  });
+}
+
 /** Turns due slots into runs, in the transaction that moves their cursors. Returns when more are due. */
 export function fireDueSchedules(store: Store): Promise<number | null> {
-  return workOnDue(store, "fire", Schedule, async (tx, due, share) => {
-    await withRuns(tx, { schedules: due, alsoSave: ["nextSlot", "lastSlot", "dueAt"] }, async (runs) => {
-      await cancelRunsOfDeleted(
-        runs,
-        due.filter((schedule) => schedule.deletedAt !== null),
-      );
-      const living = due.filter((schedule) => schedule.deletedAt === null);
-      const openRunsOf = await runs.query((reader) => countOpenRuns(reader, idsOf(living)));
-      const takeSlots = (schedule: Schedule) =>
-        takeDueSlots(schedule, openRunsOf(schedule.id), tx.now, share(schedule.params));
-      const firings = (await mapInTurns(living, takeSlots)).flat();
-      await mapInTurns(firings, ({ schedule, values }) => (values.params = paramsFor(schedule, values.scheduledFor)));
-      const created = await createRuns(runs, firings);
-      for (const [at, loaded] of created.entries()) {
-        if (firings[at]?.alarming) raiseRunAlert(runs, loaded, "RUN_SKIPPED", `was skipped. ${loaded.run.reason}`);
-      }
-      tx.noteFiredSlots(firings.flatMap(({ skipped, values }) => (skipped ? [] : values.scheduledFor)));
-      await replaceOtherRuns(runs, created);
-    });
-  });
+  return workOnDue(store, "fire", Schedule, fire, COLUMNS);
 }

@@ -49,6 +49,7 @@ export const pruneRuns = (store: Store, now: number) =>
     await tx.lock(Schedule, [ownerId], "exclusive", ["id"]);
     const roots = await recheck(tx);
     const family = [...roots, ...(await tx.findIds(Run, { rootId: In(roots) }))];
+    await tx.lock(Run, family, "exclusive", ["id"]);
     const taskIds = await findTasksOfRuns(tx, family, TASKS_PER_TRANSACTION);
     if (!(await eraseTasks(tx, await lockTasks(tx, taskIds))) || taskIds.length === TASKS_PER_TRANSACTION) return false;
     await tx.delete(Visit, await tx.findIds(Visit, { runId: In(family) }));

@@ -81,7 +81,7 @@ function phasesOf(store: Store, settings: RetentionSettings, now: number): Recor
     },
     backfills: rows(unused.backfills, withTallies("BACKFILL")),
     jobs: rows(unused.jobs, withTallies("JOB", "WINDOWS")),
-    schedules: rows(unused.schedules),
+    schedules: rows(unused.schedules, withTallies("SCHEDULE")),
     plans: rows(unused.plans),
   };
 }

@@ -1,15 +1,15 @@
 import { mapInTurns, measureSchedules } from "../../../database";
-import type { Schedule } from "../../../entities";
 import { badInput, byId, distinct, exclusionAt, jsonBytes, LIMITS, pluck, quote, stepField } from "../../../rules";
 import { createRuns, paramsFor, type RunDraft } from "../create";
 import { reopenRun } from "../reopen";
+import type { RunSource } from "../run-schedules";
 import type { LoadedRun, RunSet } from "../run-set";
 import { finishVisit } from "../visits";
 import { Nesting } from "./nesting";
 import { failToStart, fillFor, targetOf, type Arrival, type Start, type StepKind } from "./step-kind";
 
 /** The child run for a step, or the reason why there can be none. Edits since the run began can bring these about. */
-function childFor({ loaded, step }: Arrival, schedule: Schedule | undefined, nesting: Nesting): RunDraft | string {
+function childFor({ loaded, step }: Arrival, schedule: RunSource | undefined, nesting: Nesting): RunDraft | string {
   const { run } = loaded;
   const ancestors = [...run.ancestors, run.id];
   if (schedule?.deletedAt !== null) return "its schedule has been deleted";
@@ -39,7 +39,7 @@ function passOver(runs: RunSet, arrival: Arrival, tried: LoadedRun): Arrival {
 const scheduleIdsOf = (starts: Start[]) => distinct(starts.map(({ step }) => step.scheduleId));
 
 async function startChildren(runs: RunSet, arrivals: Arrival[], nesting: Nesting): Promise<void> {
-  const schedules = await runs.lockSchedules(scheduleIdsOf(arrivals));
+  const schedules = await runs.schedules.lockSources(scheduleIdsOf(arrivals));
   await runs.load(distinct(arrivals.map(({ visit }) => visit.childRunId)));
   const added = new Map<RunDraft, Arrival>();
   await mapInTurns(arrivals, (arrival) => {

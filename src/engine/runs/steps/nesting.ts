@@ -14,7 +14,7 @@ export class Nesting {
     const nesting = new Nesting();
 
     for (let level = scheduleIds; level.length > 0;) {
-      await runs.lockSchedules(level);
+      await runs.schedules.lockSources(level);
       const pairs = await runs.query((reader) => readRunningChildren(reader, level));
       for (const { groupId, childId } of pairs) nesting.add(groupId, childId);
       level = distinct(pluck(pairs, "childId")).filter((id) => !nesting.inside.has(id));
