@@ -1,4 +1,5 @@
 // What the layers above import. The means to write SQL are not among it.
+export type { Availability } from "./availability";
 export * from "./data-source";
 export * from "./database";
 export * from "./location";

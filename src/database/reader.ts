@@ -56,8 +56,8 @@ export class Reader {
     return tables.get(metadata) as Table<T>;
   }
 
-  /** Every row and byte to or from the database passes here. */
-  protected spend(rows: number, bytes: number): void {
+  /** Every row and byte to or from the database passes here, as do those that a cache gives in their place. */
+  spend(rows: number, bytes: number): void {
     this.link.meter?.spend(rows, bytes);
     spendTurn(weight(rows, bytes));
   }

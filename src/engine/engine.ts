@@ -1,9 +1,12 @@
+import type { Reader } from "../database";
+import type { Task } from "../entities";
 import { Keyring } from "./access";
 import { enqueueTasks, type EnqueueCall } from "./commands/tasks/enqueue";
 import { HandOver } from "./commands/tasks/hand-over";
 import { reportTasks, type ReportCall } from "./commands/tasks/report";
 import { WaitingRoom } from "./commands/tasks/waiting-room";
 import { RefusedConnects } from "./commands/workers/refused-connects";
+import { readInputs } from "./runs";
 import { Merger } from "./transaction/merger";
 import type { Store } from "./transaction/store";
 
@@ -15,6 +18,7 @@ export class Engine {
   readonly enqueues = new Merger((calls: EnqueueCall[]) => enqueueTasks(this.handOver, calls));
   readonly reports = new Merger((calls: ReportCall[]) => reportTasks(this.store, this.handOver, calls));
   readonly refusedConnects = new RefusedConnects(this.store);
+  readonly inputsOf = (reader: Reader, tasks: readonly Task[]) => readInputs(reader, this.store.runCache, tasks);
 
   constructor(
     readonly store: Store,

@@ -38,4 +38,8 @@ export class Visit extends Row {
 
   @Column(INTEGER)
   outputBytes = 0;
+
+  /** Once its run is long, a transaction that changes it sets this above that of every visit that it found in the run. */
+  @Column(INTEGER)
+  revision = 0;
 }

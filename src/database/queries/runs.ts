@@ -64,7 +64,8 @@ const HEAD_CELLS = {
 export async function readRunHeads(reader: Reader, ids: number[]): Promise<RunHead[]> {
   if (ids.length === 0) return [];
   const heads = await reader.computed<RunHead>(HEAD_CELLS, "runs", sql`${useIndex("PRIMARY")} WHERE id IN ${ids}`);
-  for (const head of heads) head.ancestors = head.rootId === null ? [] : (JSON.parse(String(head.ancestors)) as number[]);
+  for (const head of heads)
+    head.ancestors = head.rootId === null ? [] : (JSON.parse(String(head.ancestors)) as number[]);
   return heads;
 }
 
@@ -95,10 +96,19 @@ export const measureSchedules = (reader: Reader, ids: number[]) =>
     FROM schedules s JOIN plans p ON p.id = s.plan_id WHERE s.id IN ${ids}`);
 
 export const readVisitsOfRuns = async (reader: Reader, runIds: number[]) =>
-  (await reader.select(Visit, sql`WHERE run_id IN ${runIds}`)).sort(oldestFirst);
+  runIds.length === 0 ? [] : (await reader.select(Visit, sql`WHERE run_id IN ${runIds}`)).sort(oldestFirst);
+
+/** Of each run, the visits that have changed since a revision. Oldest first. */
+export async function readVisitsSince(reader: Reader, runs: { runId: number; revision: number }[]): Promise<Visit[]> {
+  const clauses = runs.map(
+    ({ runId, revision }) => sql`${useIndex("visits_of_run")} WHERE run_id = ${runId} AND revision > ${revision}`,
+  );
+  return (await reader.selectEach(Visit, clauses, reader.table(Visit).properties)).sort(oldestFirst);
+}
 
 /** The tasks' own visits, and of their runs the visits that had succeeded by then. */
 export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
+  if (tasks.length === 0) return { own: [], earlier: [] };
   const own = await reader.select(
     Visit,
     sql`WHERE run_id IN ${distinct(pluck(tasks, "runId"))} AND task_id IN ${idsOf(tasks)} AND finished_before > 0`,
@@ -109,7 +119,7 @@ export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
     Visit,
     sql`WHERE run_id IN ${distinct(pluck(own, "runId"))} AND state = 'SUCCEEDED'
         AND finish_number <= ${Math.max(...own.map((visit) => visit.finishedBefore))}`,
-    ["id", "runId", "step", "state", "taskId", "finishNumber"],
+    ["id", "runId", "step", "state", "taskId", "finishNumber", "outputBytes"],
   );
   return { own, earlier: earlier.sort(oldestFirst) };
 }

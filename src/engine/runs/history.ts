@@ -1,20 +1,9 @@
 import { In } from "typeorm";
-import { readHistoryRows, readVisitsBefore, readVisitsOfRuns, type HistoryRow, type Reader } from "../../database";
-import { Run, Task, type Plan, type Visit } from "../../entities";
-import {
-  blockedSteps,
-  byId,
-  distinct,
-  groupBy,
-  idsOf,
-  OPEN_RUN_STATES,
-  pluck,
-  slices,
-  weight,
-  type Json,
-} from "../../rules";
+import { readHistoryRows, readVisitsOfRuns, type HistoryRow, type Reader } from "../../database";
+import { Run, type Plan, type Visit } from "../../entities";
+import { blockedSteps, distinct, groupBy, idsOf, OPEN_RUN_STATES, slices, weight } from "../../rules";
 import { visitsIn } from "./run-loader";
-import { inputVisits, stepStatesOf } from "./visits";
+import { stepStatesOf } from "./visits";
 
 /** Reads runs a slice at a time, since each may have a thousand visits. `read` gives the rows of some runs, in order. */
 async function readEach<R extends { runId: number }>(
@@ -43,31 +32,6 @@ export function stepsOf(run: Run, plan: Plan, visits: Visit[]) {
     const { state = unvisited, taskId = null, childRunId = null } = latest.get(name) ?? {};
     return { name, state, definition, taskId, childRunId };
   });
-}
-
-/** For each task, the visits whose outputs it gets. */
-async function readInputVisits(reader: Reader, tasks: Task[]) {
-  const { own, earlier } = await readVisitsBefore(reader, tasks);
-  const earlierOf = groupBy(earlier, (visit) => visit.runId);
-  return own.map(({ runId, taskId, finishedBefore }) => ({
-    taskId,
-    visits: inputVisits(earlierOf.get(runId) ?? [], finishedBefore),
-  }));
-}
-
-/** The inputs of tasks in runs. They are read from the earlier tasks, and stored nowhere else. */
-export async function readInputs(reader: Reader, tasks: readonly Task[]): Promise<Map<Task, Json>> {
-  const inputs = new Map<number | null, Json>();
-  for (const some of slices(tasks, (task) => weight(1, task.bytes))) {
-    const sources = await readInputVisits(reader, some);
-    const taskIds = sources.flatMap(({ visits }) => pluck(visits, "taskId"));
-    const outputs = byId(await reader.byIds(Task, taskIds, ["id", "output"]));
-    for (const { taskId, visits } of sources) {
-      const entries = visits.map((visit) => [visit.step, outputs.get(visit.taskId ?? 0)?.output ?? null] as const);
-      inputs.set(taskId, Object.fromEntries(entries));
-    }
-  }
-  return new Map(tasks.map((task) => [task, inputs.get(task.id) ?? {}]));
 }
 
 export type HistoryEntry = HistoryRow & { ordering: number; isEnd: boolean };

@@ -2,6 +2,7 @@ export * from "./advance";
 export * from "./create";
 export * from "./end";
 export * from "./history";
+export * from "./inputs";
 export * from "./reopen";
 export * from "./run-schedules";
 export * from "./run-set";

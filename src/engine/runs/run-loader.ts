@@ -2,6 +2,7 @@ import { readRunHeads, readVisitsOfRuns, type RunHead } from "../../database";
 import { Plan, Run, type Visit } from "../../entities";
 import { distinct, groupBy, idsOf, pluck, required } from "../../rules";
 import type { Tx } from "../transaction/tx";
+import { isLong, keepVisits, readKnownVisits, revisionOf } from "./long-runs";
 import type { RunSchedules, ScheduleHead } from "./run-schedules";
 
 /** A run with all that deciding its next step needs. Only its RunSet changes the run and its visits. */
@@ -12,6 +13,8 @@ export interface LoadedRun {
   readonly schedule: ScheduleHead;
   /** Oldest first. */
   readonly visits: readonly Readonly<Visit>[];
+  /** What the visits that change get, if the run is long. */
+  readonly nextRevision: number;
   /** How often in a row it has started steps, with no worker in between. */
   rounds: number;
 }
@@ -34,9 +37,19 @@ export class RunLoader {
   ) {}
 
   async loadPlans(ids: readonly number[]): Promise<ReadonlyMap<number, Plan>> {
-    const missing = ids.filter((id) => !this.plans.has(id));
-    for (const plan of await this.tx.byIds(Plan, missing)) this.plans.set(plan.id, plan);
-    return this.plans;
+    const { tx, plans } = this;
+    const kept = tx.runCache.parts.plans;
+    const missing: number[] = [];
+    for (const id of ids) {
+      const plan = plans.get(id) ?? kept.get(id);
+      if (plan) plans.set(id, plan);
+      else missing.push(id);
+    }
+    const read = await tx.byIds(Plan, missing);
+    for (const plan of read) plans.set(plan.id, plan);
+    // This transaction may have made one of them, and SQLite gives its id to another after a rollback.
+    if (read.length > 0) tx.onCommit(() => read.forEach((plan) => kept.set(plan.id, plan)));
+    return plans;
   }
 
   /** Whether a run can let no other run go on: none waits under ALLOW, and it has neither a parent nor children. */
@@ -74,14 +87,32 @@ export class RunLoader {
 
     tx.meter.expect(runs.reduce((sum, run) => sum + visitsIn(run), 0));
     await tx.fill(Run, runs, ["error", "stepFailure"]);
-    const visits = groupBy(await readVisitsOfRuns(tx, idsOf(runs)), (visit) => visit.runId);
+    const visits = await this.readVisits(idsOf(runs));
     for (const run of runs) this.add(run, visits.get(run.id));
+  }
+
+  /** The visits of a long run are copies, since the gateway keeps those that were read. */
+  private async readVisits(runIds: number[]): Promise<Map<number, Visit[]>> {
+    const { tx } = this;
+    const known = await readKnownVisits(tx, tx.runCache, runIds);
+    for (const visits of known.values()) tx.spend(visits.length, 0);
+    const unknown = runIds.filter((id) => !known.has(id));
+    const found = groupBy(await readVisitsOfRuns(tx, unknown), (visit) => visit.runId);
+    for (const [runId, visits] of [...known, ...found]) {
+      if (!isLong(visits)) continue;
+      tx.onCommit(() => keepVisits(tx.runCache, runId, visits));
+      found.set(
+        runId,
+        visits.map((visit) => ({ ...visit })),
+      );
+    }
+    return found;
   }
 
   /** Its plan and its schedule have been read. */
   add(run: Run, visits: Visit[] = []): LoadedRun {
     const [plan, schedule] = [required(this.plans, run.planId), this.schedules.get(run.scheduleId)];
-    const loaded = { run, visits, plan, schedule, rounds: 0 };
+    const loaded = { run, visits, plan, schedule, nextRevision: revisionOf(visits) + 1, rounds: 0 };
     this.runs.set(run.id, loaded);
     return loaded;
   }

@@ -3,6 +3,7 @@ import { Run, Visit, type Plan, type Schedule } from "../../entities";
 import { distinct, required, runMayMove, type RunState, type StepState } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import { Changes } from "./changes";
+import { isLong } from "./long-runs";
 import { RunLoader, type LoadedRun } from "./run-loader";
 import { RunSchedules, type RunSource, type ScheduleHead } from "./run-schedules";
 
@@ -43,10 +44,11 @@ const VISIT_COLUMNS = [
   "finishedBefore",
   "finishNumber",
   "outputBytes",
+  "revision",
 ] as const;
 
 type RunValues = Partial<Pick<Run, Exclude<(typeof RUN_COLUMNS)[number], "state">>>;
-type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "state">>>;
+type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "state" | "revision">>>;
 
 /**
  * The runs that one transaction works on. Every change goes through a method here, which notes what has to be written,
@@ -142,11 +144,14 @@ export class RunSet {
     const visit = build(Visit, { runId: run.id, ...values });
     (visits as Visit[]).push(visit);
     this.newVisits.push(visit);
+    this.updateVisit(visit, {});
     return visit;
   }
 
   updateVisit(visit: Visit, values: VisitValues): void {
+    const { visits, nextRevision } = this.get(visit.runId);
     this.changedVisits.set(visit, values);
+    if (isLong(visits)) this.changedVisits.set(visit, { revision: nextRevision });
   }
 
   changeVisitState(loaded: LoadedRun, visit: Visit, state: StepState, values: VisitValues = {}): void {
@@ -157,7 +162,8 @@ export class RunSet {
 
   /** Gives a reopened visit back the state that it had ended in, which is no news. */
   restoreVisit(visit: Visit, state: StepState, values: VisitValues): void {
-    this.changedVisits.set(visit, { state, ...values });
+    this.changedVisits.set(visit, { state });
+    this.updateVisit(visit, values);
   }
 
   /** Leaves the rest of a run's steps to a later transaction. */

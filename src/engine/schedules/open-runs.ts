@@ -22,7 +22,10 @@ export async function replaceOtherRuns(runs: RunSet, arriving: readonly LoadedRu
  * Cancels deleted schedules' open runs. While more remain they stay due, and the firing duty goes on with them.
  * The oldest go first, so that a group's run is cancelled before its child is, which would make it fail.
  */
-export async function cancelRunsOfDeleted(runs: RunSet, schedules: Pick<Schedule, "id" | "nextSlot" | "dueAt">[]): Promise<void> {
+export async function cancelRunsOfDeleted(
+  runs: RunSet,
+  schedules: Pick<Schedule, "id" | "nextSlot" | "dueAt">[],
+): Promise<void> {
   if (schedules.length === 0) return;
   const { tx } = runs;
   const ids = await runs.query((reader) => findOpenRuns(reader, idsOf(schedules), CANCELS_PER_TRANSACTION));

@@ -1,6 +1,7 @@
 import { isOutage, type Database } from "../../database";
 import { FailedRows } from "./failed-rows";
 import { OverBudget } from "./meter";
+import { RunCache } from "./run-cache";
 import { Signals } from "./signals";
 import { Tx, type GatewayIdentity } from "./tx";
 
@@ -13,6 +14,7 @@ export class Store {
   readonly signals = new Signals();
   readonly reader = this.db.reader;
   readonly clock = this.db.clock;
+  readonly runCache = new RunCache(this.db.availability);
   private readonly failedRows = new Map<string, FailedRows>();
 
   constructor(
@@ -30,8 +32,11 @@ export class Store {
       tell();
       return result;
     } catch (error) {
-      // A commit whose answer was lost may have gone through, and a needless wake-up costs nothing.
-      if (isOutage(error)) written?.tell();
+      if (written && isOutage(error)) {
+        // A commit whose answer was lost may have gone through. A needless wake-up costs nothing, but a cache must be sure.
+        written.tell();
+        this.runCache.clear();
+      }
       throw error;
     }
   }

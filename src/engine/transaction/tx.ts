@@ -6,6 +6,7 @@ import { CountChanges } from "./count-changes";
 import { LockOrder } from "./lock-order";
 import { TransactionMeter } from "./meter";
 import { queueWebhookCalls } from "./queue-webhook-calls";
+import type { RunCache } from "./run-cache";
 import { saveAlerts, type Incident } from "./save-alerts";
 import type { DutyName, Signals } from "./signals";
 
@@ -35,6 +36,7 @@ export class Tx extends Session {
     readonly now: number,
     readonly gateway: GatewayIdentity,
     readonly meter: TransactionMeter,
+    readonly runCache: RunCache,
     private readonly signals: Signals,
   ) {
     const locks = new LockOrder((error) => signals.emit("failed", error, "lock order"));
@@ -46,11 +48,16 @@ export class Tx extends Session {
   /** Does the work, and writes what follows from it. `tell` is to be called after the commit. */
   static async carryOut<T>(
     link: Link,
-    { clock, gateway, signals }: { clock: Clock; gateway: GatewayIdentity; signals: Signals },
+    {
+      clock,
+      gateway,
+      runCache,
+      signals,
+    }: { clock: Clock; gateway: GatewayIdentity; runCache: RunCache; signals: Signals },
     divisible: boolean,
     work: (tx: Tx) => Promise<T> | T,
   ): Promise<{ result: T; tell: () => void }> {
-    const tx = new Tx(link, clock.now(), gateway, new TransactionMeter(divisible), signals);
+    const tx = new Tx(link, clock.now(), gateway, new TransactionMeter(divisible), runCache, signals);
     const result = await work(tx);
     await tx.writeEffects();
     return { result, tell: () => tx.tell() };
@@ -92,6 +99,11 @@ export class Tx extends Session {
 
   wakeDuty(duty: DutyName, at: number | null = this.now): void {
     if (at !== null && at < (this.duties.get(duty) ?? Infinity)) this.duties.set(duty, at);
+  }
+
+  /** For a change to the gateway's memory. It is also made if the commit's answer is lost. */
+  onCommit(change: () => void): void {
+    this.afterCommit.push(change);
   }
 
   /** Has this gateway read its keys again, and close what is open under one that no longer works. */

@@ -1,6 +1,6 @@
 import { Arg, Args, Authorized, Ctx, FieldResolver, Int, Mutation, Query, Resolver, Root } from "type-graphql";
 import { attemptsOfTask, logList, messagesOfTask } from "../../database";
-import { cancelTasks, checkEnqueue, readInputs, retryTasks } from "../../engine";
+import { cancelTasks, checkEnqueue, retryTasks } from "../../engine";
 import {
   about,
   App,
@@ -91,8 +91,8 @@ export class TaskResolver {
     () => JsonValue,
     nullable("In a run: the outputs of the steps that had succeeded when this one began, by step name."),
   )
-  inputs(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return task.runId === null ? null : loaders.load(readInputs, task);
+  inputs(@Root() task: Task, @Ctx() { engine, loaders }: Context) {
+    return task.runId === null ? null : loaders.load(engine.inputsOf, task);
   }
 
   @FieldResolver(() => [Message], about("A MESSAGE job's batch, oldest first."))

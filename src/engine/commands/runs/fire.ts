@@ -19,7 +19,11 @@ function describeMissed({ first, last }: { first: number; last: number }): strin
 }
 
 /** Why a slot that is due does not become a run, if it does not. */
-function whySkipped({ overlap, misfire }: DueSchedule, catchingUp: boolean, { open, waiting }: OpenRuns): string | null {
+function whySkipped(
+  { overlap, misfire }: DueSchedule,
+  catchingUp: boolean,
+  { open, waiting }: OpenRuns,
+): string | null {
   if (overlap === "SKIP" && open > 0 && !catchingUp) return "An earlier run was still open.";
   return misfire !== "RUN_ALL" && waiting >= LIMITS.backlog ? `${LIMITS.backlog} runs were waiting already.` : null;
 }
