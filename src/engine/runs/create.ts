@@ -10,6 +10,8 @@ export interface RunDraft {
   values: Pick<Run, "trigger" | "scheduledFor"> & Partial<Run>;
   /** The reason, for a run that is only recorded as SKIPPED. */
   skipped?: string | null;
+  /** The caller has seen that the overlap policy lets it start. It is then stored as RUNNING, which saves an update. */
+  free?: boolean;
 }
 
 export function paramsFor({ params, timezone }: RunSource, scheduledFor: number, ...over: (Json | undefined)[]): Json {
@@ -22,11 +24,11 @@ export function overdueAt(tx: Tx, { overdueSeconds }: ScheduleHead): number | nu
   return at;
 }
 
-/** Every run begins here, QUEUED or SKIPPED. It starts when the overlap policy lets it. */
+/** Every run begins here. It starts when the overlap policy lets it. */
 export async function createRuns(runs: RunSet, drafts: RunDraft[]): Promise<LoadedRun[]> {
   const { tx } = runs;
   const plans = await runs.loadPlans(drafts.map(({ schedule }) => schedule.planId));
-  const rows = drafts.map(({ schedule, values, skipped }) => {
+  const rows = drafts.map(({ schedule, values, skipped, free }) => {
     const plan = required(plans, schedule.planId);
     return build(Run, {
       appId: schedule.appId,
@@ -36,6 +38,7 @@ export async function createRuns(runs: RunSet, drafts: RunDraft[]): Promise<Load
       createdAt: tx.now,
       atStep: plan.execution === "SERIAL" ? plan.steps[0]?.name : null,
       ...(skipped ? { state: "SKIPPED", reason: skipped, endedAt: tx.now } : { overdueAt: overdueAt(tx, schedule) }),
+      ...(free && !skipped && { state: "RUNNING", admitted: true, startedAt: tx.now }),
       ...values,
     });
   });

@@ -56,8 +56,12 @@ export async function readInputs(reader: Reader, cache: RunCache, tasks: readonl
   for (const some of slices(tasks, (task) => weight(1, task.bytes))) {
     const { sources, known } = await readInputVisits(reader, cache, some);
     const outputs = await readOutputs(reader, cache, [...sources.values()].flat(), (runId) => known.has(runId));
-    for (const [taskId, visits] of sources)
-      inputs.set(taskId, Object.fromEntries(visits.map((visit) => [visit.step, outputs.get(visit.taskId) ?? null])));
+    for (const [taskId, visits] of sources) {
+      // With no prototype it is a hash table from the start, which fills several times as fast.
+      const byStep = Object.create(null) as Record<string, Json>;
+      for (const visit of visits) byStep[visit.step] = outputs.get(visit.taskId) ?? null;
+      inputs.set(taskId, byStep);
+    }
   }
   return new Map(tasks.map((task) => [task, inputs.get(task.id) ?? {}]));
 }

@@ -106,13 +106,15 @@ export class RunSet {
     return ids.flatMap((id) => this.find(id) ?? []);
   }
 
-  /** Numbers and stores new runs, QUEUED or SKIPPED. Their schedules are locked, and their plans loaded. */
+  /** Numbers and stores new runs. Their schedules are locked, and their plans loaded. */
   async add(rows: Run[]): Promise<LoadedRun[]> {
     for (const run of rows) run.number = this.schedules.nextRunNumber(run.scheduleId);
     return (await this.tx.insert(Run, rows)).map((run) => {
       const loaded = this.loader.add(run);
       this.schedules.countRun(run);
-      this.noteState(loaded, null);
+      // Subscribers see every run queued before it starts.
+      if (run.state === "RUNNING") this.announce(run, null, "QUEUED");
+      this.noteState(loaded, run.state === "RUNNING" ? "QUEUED" : null);
       return loaded;
     });
   }
@@ -136,7 +138,7 @@ export class RunSet {
     this.schedules.noteActivity(run.scheduleId);
     if (run.state === "RUNNING") this.toAdvance.add(loaded);
     else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(run.scheduleId);
-    this.announce(run, from);
+    this.announce(run, from, run.state);
   }
 
   /** It is announced when it first changes state. */
@@ -157,7 +159,7 @@ export class RunSet {
   changeVisitState(loaded: LoadedRun, visit: Visit, state: StepState, values: VisitValues = {}): void {
     this.restoreVisit(visit, state, values);
     if (state !== "WAITING" && state !== "ACTIVE") this.toAdvance.add(loaded);
-    this.announce(loaded.run, loaded.run.state, visit);
+    this.announce(loaded.run, loaded.run.state, loaded.run.state, visit);
   }
 
   /** Gives a reopened visit back the state that it had ended in, which is no news. */
@@ -211,7 +213,12 @@ export class RunSet {
     }
   }
 
-  private announce({ id, appId, scheduleId, state }: Run, previousState: RunState | null, visit?: Visit): void {
+  private announce(
+    { id, appId, scheduleId }: Run,
+    previousState: RunState | null,
+    state: RunState,
+    visit?: Visit,
+  ): void {
     const [step, stepState] = [visit?.step ?? null, visit?.state ?? null];
     this.tx.announce(id, { type: "run", appId, scheduleId, state, previousState, step, stepState });
   }

@@ -33,13 +33,8 @@ function takeDueSlots(schedule: DueSchedule, before: OpenRuns, now: number, shar
   const { misfire, endsAt, overlap, excludedDates, timezone } = schedule;
   const timetable = timetableOf(schedule);
   const firings: Firing[] = [];
-  const record = (scheduledFor: number, skipped: string | null, alarming: boolean) =>
-    firings.push({
-      schedule,
-      skipped,
-      alarming,
-      values: { trigger: "CRON", scheduledFor },
-    });
+  const record = (scheduledFor: number, skipped: string | null, alarming: boolean, free = false) =>
+    firings.push({ schedule, skipped, alarming, free, values: { trigger: "CRON", scheduledFor } });
 
   const counts = { ...before };
   const isFull = (slot: number) =>
@@ -69,7 +64,9 @@ function takeDueSlots(schedule: DueSchedule, before: OpenRuns, now: number, shar
       continue;
     }
     const skipped = whySkipped(schedule, catchingUp, counts);
-    record(slot, skipped, skipped !== null);
+    // Under REPLACE, a later slot that is due as well would cancel it before it starts.
+    const mayBeReplaced = overlap === "REPLACE" && (firings.length > 0 || (cursor ?? Infinity) <= now);
+    record(slot, skipped, skipped !== null, overlap === "ALLOW" || (counts.open === 0 && !mayBeReplaced));
     if (skipped === null && overlap !== "REPLACE") {
       counts.waiting += Number(counts.open > 0 && overlap !== "ALLOW");
       counts.open++;

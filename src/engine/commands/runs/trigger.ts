@@ -17,7 +17,8 @@ export function triggerSchedule(store: Store, caller: Caller, id: number, input:
     const known = key === null ? null : await tx.findOne(Run, { scheduleId: id, key });
     if (known) return known;
     const mayWait = schedule.overlap === "SKIP" || schedule.overlap === "QUEUE";
-    if (mayWait && (await countOpenRuns(tx, [id]))(id).waiting >= LIMITS.backlog) {
+    const others = mayWait ? (await countOpenRuns(tx, [id]))(id) : null;
+    if (others && others.waiting >= LIMITS.backlog) {
       throw overLimit(
         "id",
         `the schedule has ${LIMITS.backlog} runs waiting already. Let some finish, or cancel them.`,
@@ -31,7 +32,8 @@ export function triggerSchedule(store: Store, caller: Caller, id: number, input:
       const params = paramsFor(schedule, scheduledFor, input.params);
       checkJson("params, laid over the schedule's,", params);
       const values = { key, title, scheduledFor, params, traceId: caller.traceId, ...start, ...createdBy(tx, caller) };
-      const created = await createRuns(runs, [{ schedule, values: { trigger: "MANUAL", ...values } }]);
+      const free = schedule.overlap === "ALLOW" || others?.open === 0;
+      const created = await createRuns(runs, [{ schedule, free, values: { trigger: "MANUAL", ...values } }]);
       await replaceOtherRuns(runs, created);
       return only(created).run;
     });
