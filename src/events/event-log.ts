@@ -11,6 +11,7 @@ import {
 import { EventBatch, EventCounter } from "../entities";
 import { chunks, idsOf } from "../rules";
 import type { Batch, Entry } from "./event";
+import { packEntries, unpackEntries } from "./stored-form";
 
 const COUNTER = 1;
 const ENTRIES_PER_ROW = 5000;
@@ -28,7 +29,7 @@ async function assignNumbers(
 }
 
 export async function appendEvents(session: Session, entries: Entry[], at: number, gatewayId: number): Promise<void> {
-  const rows = chunks(entries, ENTRIES_PER_ROW).map((some) =>
+  const rows = chunks(entries, ENTRIES_PER_ROW).map(packEntries).map((some) =>
     build(EventBatch, {
       at,
       gatewayId,
@@ -58,7 +59,7 @@ export async function readBatches(reader: Reader, after: number): Promise<Batch[
   const rows = await readBatchesBetween(reader, after, after + EVENTS_PER_READ, ROWS_PER_READ);
   return rows.map(({ lastEvent, size, at, gatewayId, body }) => {
     const last = lastEvent ?? 0;
-    return { first: last - size + 1, last, at, gatewayId, entries: JSON.parse(body) as Entry[] };
+    return { first: last - size + 1, last, at, gatewayId, entries: unpackEntries(JSON.parse(body) as Entry[]) };
   });
 }
 

@@ -49,7 +49,7 @@ interface ReadyFact {
 
 export type Fact = TaskFact | RunFact | LogFact | NodeFact | TopicFact | ReadyFact;
 
-/** One fact about several subjects in a row, each of which is an event. This is the stored form. */
+/** One fact about several subjects in a row, each of which is an event. */
 export type Entry = Fact & { ids: number[] };
 
 export interface Batch {

@@ -109,12 +109,14 @@ export class RunSet {
   /** Numbers and stores new runs. Their schedules are locked, and their plans loaded. */
   async add(rows: Run[]): Promise<LoadedRun[]> {
     for (const run of rows) run.number = this.schedules.nextRunNumber(run.scheduleId);
-    return (await this.tx.insert(Run, rows)).map((run) => {
+    await this.tx.insert(Run, rows);
+    // Subscribers see every run queued before it starts.
+    for (const run of rows) this.announce(run, null, run.state === "RUNNING" ? "QUEUED" : run.state);
+    return rows.map((run) => {
       const loaded = this.loader.add(run);
       this.schedules.countRun(run);
-      // Subscribers see every run queued before it starts.
-      if (run.state === "RUNNING") this.announce(run, null, "QUEUED");
-      this.noteState(loaded, run.state === "RUNNING" ? "QUEUED" : null);
+      this.noteState(loaded);
+      if (run.state === "RUNNING") this.announce(run, "QUEUED", run.state);
       return loaded;
     });
   }
@@ -130,15 +132,15 @@ export class RunSet {
     if (!runMayMove(from, state)) throw new Error(`Run ${id} cannot go from ${from} to ${state}`);
     this.update(loaded, { reason: null, error: null, ...values });
     this.changedRuns.set(loaded.run, { state });
-    this.noteState(loaded, from);
+    this.noteState(loaded);
+    this.announce(loaded.run, from, state);
   }
 
-  private noteState(loaded: LoadedRun, from: RunState | null): void {
+  private noteState(loaded: LoadedRun): void {
     const { run } = loaded;
     this.schedules.noteActivity(run.scheduleId);
     if (run.state === "RUNNING") this.toAdvance.add(loaded);
     else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(run.scheduleId);
-    this.announce(run, from, run.state);
   }
 
   /** It is announced when it first changes state. */
