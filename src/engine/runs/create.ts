@@ -1,6 +1,6 @@
 import { build } from "../../database";
-import { Run } from "../../entities";
-import { fillTemplates, overlay, required, SECOND, type Json } from "../../rules";
+import { Run, type Plan } from "../../entities";
+import { fillTemplates, overlay, readySteps, required, SECOND, type Json } from "../../rules";
 import type { Tx } from "../transaction/tx";
 import type { RunSource, ScheduleHead } from "./run-schedules";
 import type { LoadedRun, RunSet } from "./run-set";
@@ -24,6 +24,12 @@ export function overdueAt(tx: Tx, { overdueSeconds }: ScheduleHead): number | nu
   return at;
 }
 
+/** The row also counts the visits that the run is about to make. If it does make them, it needs no update. */
+function started(plan: Plan, now: number): Partial<Run> {
+  const visitCount = plan.execution === "SERIAL" ? 1 : readySteps(plan, new Map()).length;
+  return { state: "RUNNING", admitted: true, startedAt: now, visitCount };
+}
+
 /** Every run begins here. It starts when the overlap policy lets it. */
 export async function createRuns(runs: RunSet, drafts: RunDraft[]): Promise<LoadedRun[]> {
   const { tx } = runs;
@@ -38,9 +44,11 @@ export async function createRuns(runs: RunSet, drafts: RunDraft[]): Promise<Load
       createdAt: tx.now,
       atStep: plan.execution === "SERIAL" ? plan.steps[0]?.name : null,
       ...(skipped ? { state: "SKIPPED", reason: skipped, endedAt: tx.now } : { overdueAt: overdueAt(tx, schedule) }),
-      ...(free && !skipped && { state: "RUNNING", admitted: true, startedAt: tx.now }),
+      ...(free && !skipped && started(plan, tx.now)),
       ...values,
     });
   });
-  return runs.add(rows);
+  const created = await runs.add(rows);
+  for (const loaded of created) runs.update(loaded, { visitCount: 0 });
+  return created;
 }

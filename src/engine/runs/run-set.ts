@@ -57,8 +57,6 @@ type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "
 export class RunSet {
   private readonly loader = new RunLoader(this.tx, this.schedules);
   private readonly changedRuns = new Changes(Run, RUN_COLUMNS);
-  /** Each changed run, and the state that its row has. */
-  private readonly storedStates = new Map<Run, RunState>();
   private readonly changedVisits = new Changes(Visit, VISIT_COLUMNS);
   private readonly newVisits: Visit[] = [];
   private readonly toAdvance = new Set<LoadedRun>();
@@ -122,7 +120,6 @@ export class RunSet {
   }
 
   update({ run }: LoadedRun, values: RunValues): void {
-    if (!this.storedStates.has(run)) this.storedStates.set(run, run.state);
     this.changedRuns.set(run, values);
   }
 
@@ -226,8 +223,7 @@ export class RunSet {
   }
 
   private async save(): Promise<void> {
-    await this.changedRuns.save(this.tx, ["state", distinct(this.storedStates.values())]);
-    this.storedStates.clear();
+    await this.changedRuns.save(this.tx, "state");
     await this.changedVisits.save(this.tx);
     await this.tx.insert(Visit, this.newVisits.splice(0));
   }
