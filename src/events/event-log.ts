@@ -29,14 +29,16 @@ async function assignNumbers(
 }
 
 export async function appendEvents(session: Session, entries: Entry[], at: number, gatewayId: number): Promise<void> {
-  const rows = chunks(entries, ENTRIES_PER_ROW).map(packEntries).map((some) =>
-    build(EventBatch, {
-      at,
-      gatewayId,
-      size: some.reduce((sum, entry) => sum + entry.ids.length, 0),
-      body: JSON.stringify(some),
-    }),
-  );
+  const rows = chunks(entries, ENTRIES_PER_ROW)
+    .map(packEntries)
+    .map((some) =>
+      build(EventBatch, {
+        at,
+        gatewayId,
+        size: some.reduce((sum, entry) => sum + entry.ids.length, 0),
+        body: JSON.stringify(some),
+      }),
+    );
   if (rows.length > 0 && session.singleWriter) await assignNumbers(session, rows, await lastEvent(session));
   await session.insert(EventBatch, rows);
 }

@@ -24,7 +24,8 @@ export function packEntries(entries: readonly Entry[]): Stored[] {
     }
     const first = last[owner];
     // The transaction's own entries are still to be told to this gateway, so they stay as they are.
-    if (!last.owners) packed[packed.length - 1] = last = { ...last, ids: [...last.ids], owners: last.ids.map(() => first) };
+    if (!last.owners)
+      packed[packed.length - 1] = last = { ...last, ids: [...last.ids], owners: last.ids.map(() => first) };
     for (const id of entry.ids) {
       last.ids.push(id);
       last.owners?.push(entry[owner]);

@@ -1,5 +1,11 @@
 import "reflect-metadata";
-import { assertInterfaceType, lexicographicSortSchema, printSchema, type GraphQLSchema } from "graphql";
+import {
+  assertInterfaceType,
+  lexicographicSortSchema,
+  printSchema,
+  type GraphQLResolveInfo,
+  type GraphQLSchema,
+} from "graphql";
 import { buildSchemaSync, type ClassType, type PubSub } from "type-graphql";
 import { LARGE_COLUMNS, type Attempt, type Row } from "../entities";
 import type { Context } from "./context/context";
@@ -32,9 +38,13 @@ const RESOLVERS = [
 
 /** Sets on the built schema what TypeGraphQL has no option for. */
 function adjust(schema: GraphQLSchema): GraphQLSchema {
-  const resolveBy = <T>(type: string, name: string, resolve: (root: T, context: Context) => unknown) => {
+  const resolveBy = <T>(
+    type: string,
+    name: string,
+    resolve: (root: T, context: Context, info: GraphQLResolveInfo) => unknown,
+  ) => {
     const field = (schema.getType(type) as GraphQLObjectType | undefined)?.getFields()[name];
-    if (field) field.resolve = (root: T, _args, context: Context) => resolve(root, context);
+    if (field) field.resolve = (root: T, _args, context: Context, info) => resolve(root, context, info);
   };
   // A long value is read only if its field is selected.
   for (const [entity, properties] of LARGE_COLUMNS)

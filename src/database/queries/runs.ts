@@ -1,6 +1,7 @@
-import { Visit, type Row, type Run, type Schedule, type Task } from "../../entities";
+import { Run, Visit, type Row, type Schedule, type Task } from "../../entities";
 import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck } from "../../rules";
 import type { Reader } from "../reader";
+import { build } from "../session";
 import { raw, sql, useIndex } from "../sql";
 import { except } from "./due";
 
@@ -106,22 +107,23 @@ export async function readVisitsSince(reader: Reader, runs: { runId: number; rev
   return (await reader.selectEach(Visit, clauses, reader.table(Visit).properties)).sort(oldestFirst);
 }
 
-/** The tasks' own visits, and of their runs the visits that had succeeded by then. */
+/** The tasks' own visits, unless they came first in their runs, and the visits that had succeeded by then. Oldest first. */
 export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
-  if (tasks.length === 0) return { own: [], earlier: [] };
-  const own = await reader.select(
+  if (tasks.length === 0) return [];
+  const ofRuns = sql`run_id IN ${distinct(pluck(tasks, "runId"))}`;
+  const own = sql`finished_before > 0 AND task_id IN ${idsOf(tasks)}`;
+  const latest = sql`(SELECT MAX(finished_before) FROM visits WHERE ${ofRuns} AND ${own})`;
+  const visits = await reader.select(
     Visit,
-    sql`WHERE run_id IN ${distinct(pluck(tasks, "runId"))} AND task_id IN ${idsOf(tasks)} AND finished_before > 0`,
-    ["runId", "taskId", "finishedBefore"],
+    sql`WHERE ${ofRuns} AND (${own} OR state = 'SUCCEEDED' AND finish_number <= ${latest})`,
+    ["id", "runId", "step", "state", "taskId", "finishedBefore", "finishNumber", "outputBytes"],
   );
-  if (own.length === 0) return { own, earlier: [] };
-  const earlier = await reader.select(
-    Visit,
-    sql`WHERE run_id IN ${distinct(pluck(own, "runId"))} AND state = 'SUCCEEDED'
-        AND finish_number <= ${Math.max(...own.map((visit) => visit.finishedBefore))}`,
-    ["id", "runId", "step", "state", "taskId", "finishNumber", "outputBytes"],
-  );
-  return { own, earlier: earlier.sort(oldestFirst) };
+  return visits.sort(oldestFirst);
+}
+
+/** Runs that have only their id and their slot, which is all that a worker is told of one. */
+export async function readSlotsOfRuns(reader: Reader, ids: readonly number[]): Promise<Map<number, Run>> {
+  return byId((await reader.byIds(Run, ids, ["id", "scheduledFor"])).map((row) => build(Run, row)));
 }
 
 export interface HistoryRow {

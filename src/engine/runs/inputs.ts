@@ -14,18 +14,14 @@ async function readInputVisits(reader: Reader, cache: RunCache, tasks: Task[]) {
     reader.spend(visits.length, 0);
     keepVisits(cache, runId, visits);
   }
-  const sources = new Map<number | null, InputVisit[]>();
-  const others: Task[] = [];
-  for (const task of tasks) {
-    const visits = known.get(task.runId ?? 0);
-    const own = visits?.findLast(({ taskId }) => taskId === task.id);
-    if (!visits) others.push(task);
-    else if (own) sources.set(task.id, inputVisits(visits, own.finishedBefore));
+  const others = tasks.filter(({ runId }) => !known.has(runId ?? 0));
+  const read = groupBy(await readVisitsBefore(reader, others), (visit) => visit.runId);
+  const sources = new Map<number, InputVisit[]>();
+  for (const { id, runId } of tasks) {
+    const visits = known.get(runId ?? 0) ?? read.get(runId ?? 0) ?? [];
+    const own = visits.findLast(({ taskId }) => taskId === id);
+    if (own) sources.set(id, inputVisits(visits, own.finishedBefore));
   }
-  const { own, earlier } = await readVisitsBefore(reader, others);
-  const earlierOf = groupBy(earlier, (visit) => visit.runId);
-  for (const { runId, taskId, finishedBefore } of own)
-    sources.set(taskId, inputVisits(earlierOf.get(runId) ?? [], finishedBefore));
   return { sources, known };
 }
 
@@ -52,7 +48,7 @@ async function readOutputs(reader: Reader, cache: RunCache, visits: InputVisit[]
 
 /** The inputs of tasks in runs. They are read from the earlier tasks, and stored nowhere else. Not for use in a transaction. */
 export async function readInputs(reader: Reader, cache: RunCache, tasks: readonly Task[]): Promise<Map<Task, Json>> {
-  const inputs = new Map<number | null, Json>();
+  const inputs = new Map<number, Json>();
   for (const some of slices(tasks, (task) => weight(1, task.bytes))) {
     const { sources, known } = await readInputVisits(reader, cache, some);
     const outputs = await readOutputs(reader, cache, [...sources.values()].flat(), (runId) => known.has(runId));

@@ -1,5 +1,6 @@
-import { Arg, Args, Authorized, Ctx, FieldResolver, Int, Mutation, Query, Resolver, Root } from "type-graphql";
-import { attemptsOfTask, logList, messagesOfTask } from "../../database";
+import type { GraphQLResolveInfo } from "graphql";
+import { Arg, Args, Authorized, Ctx, FieldResolver, Info, Int, Mutation, Query, Resolver, Root } from "type-graphql";
+import { attemptsOfTask, logList, messagesOfTask, readSlotsOfRuns } from "../../database";
 import { cancelTasks, checkEnqueue, retryTasks } from "../../engine";
 import {
   about,
@@ -25,6 +26,7 @@ import { bulkResult, connectionOf, keysetPage, TwoWayPageArgs, type PageArgs } f
 import { AppArg, FilterArg, IdArg, InputArg, PageArg } from "./args";
 import { Relation } from "./loaded-fields";
 import { findVisible } from "./node";
+import { selectsOnly } from "./selection";
 
 @Resolver()
 export class TaskRootResolver {
@@ -83,8 +85,10 @@ export class TaskResolver {
   }
 
   @FieldResolver(() => Run, nullable())
-  run(@Root() task: Task, @Ctx() { loaders }: Context) {
-    return loaders.find(Run, task.runId);
+  run(@Root() { runId }: Task, @Ctx() { loaders }: Context, @Info() info: GraphQLResolveInfo) {
+    // A whole run has over thirty columns, and a claim asks for these two of every task.
+    if (runId !== null && selectsOnly(info, ["id", "scheduledFor"])) return loaders.load(readSlotsOfRuns, runId);
+    return loaders.find(Run, runId);
   }
 
   @FieldResolver(
