@@ -82,7 +82,8 @@ describe("the budget of a transaction", () => {
   ])("splits the work when the tasks of many large schedules are %s at once", async (_, end, state) => {
     const api = await startGateway();
     const job = await api.createJob("work");
-    const input = { metadata: text(250), steps: steps(1) };
+    const unvisited = { name: "large", job: "work", params: text(250) };
+    const input = { metadata: text(250), steps: [...steps(1, { job: "work", next: "success" }), unvisited] };
     for (let n = 0; n < 80; n++) await api.trigger(await api.createSchedule(`large-${n}`, input));
     const leases = await api.claim("work", {}, "id");
 

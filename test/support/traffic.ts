@@ -20,9 +20,9 @@ const rowsIn = (raw: any[]) =>
 
 /**
  * Counts at the driver, for some work and the background work that it causes. `transactions` has those that committed,
- * and `turns` the bytes of each turn of the event loop.
+ * and `turns` the bytes of each turn of the event loop. `only` says which statements count.
  */
-export async function trafficOf<T>(gateway: TestGateway, work: () => Promise<T>) {
+export async function trafficOf<T>(gateway: TestGateway, work: () => Promise<T>, only = /^/) {
   await gateway.clock.settle();
   const prototype: any = (engine === "sqlite" ? BetterSqlite3QueryRunner : MysqlQueryRunner).prototype;
   const { query } = prototype;
@@ -35,6 +35,7 @@ export async function trafficOf<T>(gateway: TestGateway, work: () => Promise<T>)
   prototype.query = async function (text: string, parameters: unknown[] = [], structured?: boolean) {
     if (text.startsWith("BEGIN")) open.set(this, none());
     const result = await query.call(this, text, parameters, structured);
+    if (!only.test(text)) return result;
     const raw = structured ? result.raw : result;
     const rows = Array.isArray(raw) ? raw : [];
     const [read, sent] = [JSON.stringify(rows).length, text.length + parameters.join().length];
