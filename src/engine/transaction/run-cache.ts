@@ -37,7 +37,7 @@ export class RunCache {
   private current = emptyParts();
   private since = this.availability.since;
 
-  constructor(private readonly availability: Availability) {}
+  constructor(private readonly availability: Pick<Availability, "since">) {}
 
   /** It is emptied after an outage, since a replica that takes over may lack the last commits, and give their ids anew. */
   get parts(): ReturnType<typeof emptyParts> {
