@@ -26,5 +26,7 @@ export async function setUpSession(connection: Connection, lockWaitSeconds: numb
   await session.query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
   // A server may be set to ignore the character set that a client asks for at login.
   await session.query("SET NAMES utf8mb4");
-  await session.query(`SET SESSION ${settings.map(([name, value]) => `${name} = ${value}`).join(", ")}`);
+  const assignments = settings.map(([name, value]) => `${name} = ${value}`).join(", ");
+  // MariaDB turns a list of 1,000 values into a join, for which it may scan the table in spite of a forced index.
+  await session.query(`SET SESSION ${assignments} /*M!100318 , in_predicate_conversion_threshold = 0 */`);
 }

@@ -1,13 +1,23 @@
 import { Run, Visit, type Row, type Schedule, type Task } from "../../entities";
 import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck } from "../../rules";
+import { rangesOf } from "../id-ranges";
 import type { Reader } from "../reader";
 import { build } from "../session";
-import { raw, sql, useIndex } from "../sql";
+import { raw, sql, useIndex, type Sql } from "../sql";
 import { except } from "./due";
 
 const BY_SCHEDULE = useIndex("runs_by_schedule");
 
 const oldestFirst = (a: Row, b: Row) => a.id - b.id;
+
+/** Runs that were made together are worked on together, and one range of an index costs half as much as a probe for each. */
+function among(column: string, ids: readonly number[]): Sql {
+  const [range, ...others] = rangesOf(ids);
+  if (!range || others.length > 0) return sql`${raw(column)} IN ${ids}`;
+  return sql`${raw(column)} BETWEEN ${range.first} AND ${range.last}`;
+}
+
+const visitsOf = (runIds: readonly number[]) => sql`${useIndex("visits_of_run")} WHERE ${among("run_id", runIds)}`;
 
 const openRunsOf = (scheduleIds: number[]) =>
   sql`FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${scheduleIds} AND state IN ${OPEN_RUN_STATES}`;
@@ -64,7 +74,11 @@ const HEAD_CELLS = {
 
 export async function readRunHeads(reader: Reader, ids: number[]): Promise<RunHead[]> {
   if (ids.length === 0) return [];
-  const heads = await reader.computed<RunHead>(HEAD_CELLS, "runs", sql`${useIndex("PRIMARY")} WHERE id IN ${ids}`);
+  const heads = await reader.computed<RunHead>(
+    HEAD_CELLS,
+    "runs",
+    sql`${useIndex("PRIMARY")} WHERE ${among("id", ids)}`,
+  );
   for (const head of heads)
     head.ancestors = head.rootId === null ? [] : (JSON.parse(String(head.ancestors)) as number[]);
   return heads;
@@ -97,7 +111,7 @@ export const measureSchedules = (reader: Reader, ids: number[]) =>
     FROM schedules s JOIN plans p ON p.id = s.plan_id WHERE s.id IN ${ids}`);
 
 export const readVisitsOfRuns = async (reader: Reader, runIds: number[]) =>
-  runIds.length === 0 ? [] : (await reader.select(Visit, sql`WHERE run_id IN ${runIds}`)).sort(oldestFirst);
+  runIds.length === 0 ? [] : (await reader.select(Visit, visitsOf(runIds))).sort(oldestFirst);
 
 /** Of each run, the visits that have changed since a revision. Oldest first. */
 export async function readVisitsSince(reader: Reader, runs: { runId: number; revision: number }[]): Promise<Visit[]> {
@@ -107,18 +121,35 @@ export async function readVisitsSince(reader: Reader, runs: { runId: number; rev
   return (await reader.selectEach(Visit, clauses, reader.table(Visit).properties)).sort(oldestFirst);
 }
 
-/** The tasks' own visits, unless they came first in their runs, and the visits that had succeeded by then. Oldest first. */
+const INPUT_COLUMNS = [
+  "id",
+  "runId",
+  "step",
+  "state",
+  "taskId",
+  "finishedBefore",
+  "finishNumber",
+  "outputBytes",
+] as const;
+/** Reading this many visits of each run is cheaper than first finding out which are needed. */
+const FEW_VISITS = 16;
+
+/**
+ * At least the tasks' own visits, unless they came first in their runs, and the visits that had succeeded by then.
+ * Oldest first.
+ */
 export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
   if (tasks.length === 0) return [];
-  const ofRuns = sql`run_id IN ${distinct(pluck(tasks, "runId"))}`;
+  const runIds = distinct(pluck(tasks, "runId"));
+  const read = async (rest: Sql) =>
+    (await reader.select(Visit, sql`${visitsOf(runIds)} AND ${rest}`, INPUT_COLUMNS)).sort(oldestFirst);
+  const most = FEW_VISITS * runIds.length;
+  const all = await read(sql`(finished_before > 0 OR state = 'SUCCEEDED') LIMIT ${most + 1}`);
+  if (all.length <= most) return all;
+
   const own = sql`finished_before > 0 AND task_id IN ${idsOf(tasks)}`;
-  const latest = sql`(SELECT MAX(finished_before) FROM visits WHERE ${ofRuns} AND ${own})`;
-  const visits = await reader.select(
-    Visit,
-    sql`WHERE ${ofRuns} AND (${own} OR state = 'SUCCEEDED' AND finish_number <= ${latest})`,
-    ["id", "runId", "step", "state", "taskId", "finishedBefore", "finishNumber", "outputBytes"],
-  );
-  return visits.sort(oldestFirst);
+  const latest = sql`(SELECT MAX(finished_before) FROM visits ${visitsOf(runIds)} AND ${own})`;
+  return read(sql`(${own} OR state = 'SUCCEEDED' AND finish_number <= ${latest})`);
 }
 
 /** Runs that have only their id and their slot, which is all that a worker is told of one. */
