@@ -49,6 +49,7 @@ export async function createRuns(runs: RunSet, drafts: RunDraft[]): Promise<Load
     });
   });
   const created = await runs.add(rows);
+  // In memory, each visit is counted as it is made.
   for (const loaded of created) runs.update(loaded, { visitCount: 0 });
   return created;
 }
