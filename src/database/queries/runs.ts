@@ -1,10 +1,23 @@
-import { Visit, type Row, type Task } from "../../entities";
-import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck, type RunState } from "../../rules";
+import { Run, Visit, type Row, type Schedule, type Task } from "../../entities";
+import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck } from "../../rules";
+import { rangesOf } from "../id-ranges";
 import type { Reader } from "../reader";
-import { sql, useIndex } from "../sql";
+import { build } from "../session";
+import { raw, sql, useIndex, type Sql } from "../sql";
 import { except } from "./due";
 
 const BY_SCHEDULE = useIndex("runs_by_schedule");
+
+const oldestFirst = (a: Row, b: Row) => a.id - b.id;
+
+/** Runs that were made together are worked on together, and one range of an index costs half as much as a probe for each. */
+function among(column: string, ids: readonly number[]): Sql {
+  const [range, ...others] = rangesOf(ids);
+  if (!range || others.length > 0) return sql`${raw(column)} IN ${ids}`;
+  return sql`${raw(column)} BETWEEN ${range.first} AND ${range.last}`;
+}
+
+const visitsOf = (runIds: readonly number[]) => sql`${useIndex("visits_of_run")} WHERE ${among("run_id", runIds)}`;
 
 const openRunsOf = (scheduleIds: number[]) =>
   sql`FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${scheduleIds} AND state IN ${OPEN_RUN_STATES}`;
@@ -27,14 +40,48 @@ export async function countOpenRuns(reader: Reader, scheduleIds: number[]): Prom
   return (scheduleId) => counts.get(scheduleId) ?? { open: 0, waiting: 0 };
 }
 
-/** Every QUEUED run of the `parallel` schedules, and the oldest of each `single` one that has no started run open. */
-export async function findRunsFreeToStart(reader: Reader, parallel: number[], single: number[]): Promise<number[]> {
-  const open = await reader.rows<{ id: number; scheduleId: number; state: RunState }>(sql`
-    SELECT id, schedule_id AS scheduleId, state FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${parallel} AND state = 'QUEUED'
+type RunOfSchedule = Pick<Run, "id" | "scheduleId">;
+
+/** Every QUEUED run of the `parallel` schedules, and the oldest of each `single` one. Oldest first. */
+export async function findWaitingRuns(reader: Reader, parallel: number[], single: number[]) {
+  const queuedIn = (ids: number[]) => sql`FROM runs ${BY_SCHEDULE} WHERE schedule_id IN ${ids} AND state = 'QUEUED'`;
+  const waiting = await reader.rows<RunOfSchedule>(sql`
+    SELECT id, schedule_id AS scheduleId ${queuedIn(parallel)}
     UNION ALL
-    SELECT MIN(id), schedule_id, state ${openRunsOf(single)} AND (state = 'QUEUED' OR admitted = 1) GROUP BY schedule_id, state`);
-  const busy = new Set(open.filter((row) => row.state !== "QUEUED").map((row) => row.scheduleId));
-  return idsOf(open.filter((row) => !busy.has(row.scheduleId))).sort((a, b) => a - b);
+    SELECT MIN(id), schedule_id ${queuedIn(single)} GROUP BY schedule_id`);
+  return waiting.sort(oldestFirst);
+}
+
+/** Of each schedule, one open run that has started, if it has any. */
+export const findRunsInTheWay = async (reader: Reader, scheduleIds: number[]) =>
+  scheduleIds.length === 0
+    ? []
+    : reader.rows<RunOfSchedule>(sql`
+        SELECT MIN(id) AS id, schedule_id AS scheduleId FROM runs ${BY_SCHEDULE}
+        WHERE schedule_id IN ${scheduleIds} AND state IN ('RUNNING', 'SUSPENDED') AND admitted = 1 GROUP BY schedule_id`);
+
+/** What says which locks a run needs. Only the overlap policy can change. */
+export type RunHead = Pick<Run, "id" | "scheduleId" | "planId" | "rootId" | "ancestors"> & Pick<Schedule, "overlap">;
+
+const HEAD_CELLS = {
+  id: raw("id"),
+  scheduleId: raw("schedule_id"),
+  planId: raw("plan_id"),
+  rootId: raw("root_id"),
+  ancestors: raw("ancestors"),
+  overlap: raw("(SELECT overlap FROM schedules WHERE schedules.id = runs.schedule_id)"),
+};
+
+export async function readRunHeads(reader: Reader, ids: number[]): Promise<RunHead[]> {
+  if (ids.length === 0) return [];
+  const heads = await reader.computed<RunHead>(
+    HEAD_CELLS,
+    "runs",
+    sql`${useIndex("PRIMARY")} WHERE ${among("id", ids)}`,
+  );
+  for (const head of heads)
+    head.ancestors = head.rootId === null ? [] : (JSON.parse(String(head.ancestors)) as number[]);
+  return heads;
 }
 
 /** Schedules take turns. */
@@ -60,29 +107,54 @@ export const readRunningChildren = (reader: Reader, scheduleIds: number[]) =>
 /** The size of what a new run of each schedule reads. */
 export const measureSchedules = (reader: Reader, ids: number[]) =>
   reader.rows<{ id: number; bytes: number }>(sql`
-    SELECT s.id, COALESCE(OCTET_LENGTH(s.params), 0) + COALESCE(OCTET_LENGTH(s.metadata), 0) + OCTET_LENGTH(p.steps) AS bytes
+    SELECT s.id, COALESCE(OCTET_LENGTH(s.params), 0) + OCTET_LENGTH(p.steps) AS bytes
     FROM schedules s JOIN plans p ON p.id = s.plan_id WHERE s.id IN ${ids}`);
 
-const oldestFirst = (a: Row, b: Row) => a.id - b.id;
-
 export const readVisitsOfRuns = async (reader: Reader, runIds: number[]) =>
-  (await reader.select(Visit, sql`WHERE run_id IN ${runIds}`)).sort(oldestFirst);
+  runIds.length === 0 ? [] : (await reader.select(Visit, visitsOf(runIds))).sort(oldestFirst);
 
-/** The tasks' own visits, and of their runs the visits that had succeeded by then. */
+/** Of each run, the visits that have changed since a revision. Oldest first. */
+export async function readVisitsSince(reader: Reader, runs: { runId: number; revision: number }[]): Promise<Visit[]> {
+  const clauses = runs.map(
+    ({ runId, revision }) => sql`${useIndex("visits_of_run")} WHERE run_id = ${runId} AND revision > ${revision}`,
+  );
+  return (await reader.selectEach(Visit, clauses, reader.table(Visit).properties)).sort(oldestFirst);
+}
+
+const INPUT_COLUMNS = [
+  "id",
+  "runId",
+  "step",
+  "state",
+  "taskId",
+  "finishedBefore",
+  "finishNumber",
+  "outputBytes",
+] as const;
+/** Reading this many visits of each run is cheaper than first finding out which are needed. */
+const FEW_VISITS = 16;
+
+/**
+ * At least the tasks' own visits, unless they came first in their runs, and the visits that had succeeded by then.
+ * Oldest first.
+ */
 export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
-  const own = await reader.select(
-    Visit,
-    sql`WHERE run_id IN ${distinct(pluck(tasks, "runId"))} AND task_id IN ${idsOf(tasks)} AND finished_before > 0`,
-    ["runId", "taskId", "finishedBefore"],
-  );
-  if (own.length === 0) return { own, earlier: [] };
-  const earlier = await reader.select(
-    Visit,
-    sql`WHERE run_id IN ${distinct(pluck(own, "runId"))} AND state = 'SUCCEEDED'
-        AND finish_number <= ${Math.max(...own.map((visit) => visit.finishedBefore))}`,
-    ["id", "runId", "step", "state", "taskId", "finishNumber"],
-  );
-  return { own, earlier: earlier.sort(oldestFirst) };
+  if (tasks.length === 0) return [];
+  const runIds = distinct(pluck(tasks, "runId"));
+  const read = async (rest: Sql) =>
+    (await reader.select(Visit, sql`${visitsOf(runIds)} AND ${rest}`, INPUT_COLUMNS)).sort(oldestFirst);
+  const most = FEW_VISITS * runIds.length;
+  const all = await read(sql`(finished_before > 0 OR state = 'SUCCEEDED') LIMIT ${most + 1}`);
+  if (all.length <= most) return all;
+
+  const own = sql`finished_before > 0 AND task_id IN ${idsOf(tasks)}`;
+  const latest = sql`(SELECT MAX(finished_before) FROM visits ${visitsOf(runIds)} AND ${own})`;
+  return read(sql`(${own} OR state = 'SUCCEEDED' AND finish_number <= ${latest})`);
+}
+
+/** Runs that have only their id and their slot, which is all that a worker is told of one. */
+export async function readSlotsOfRuns(reader: Reader, ids: readonly number[]): Promise<Map<number, Run>> {
+  return byId((await reader.byIds(Run, ids, ["id", "scheduledFor"])).map((row) => build(Run, row)));
 }
 
 export interface HistoryRow {

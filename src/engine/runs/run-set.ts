@@ -1,29 +1,23 @@
-import { build, readVisitsOfRuns, type Reader } from "../../database";
-import { Plan, Run, Schedule, Visit } from "../../entities";
-import { distinct, groupBy, idsOf, pluck, required, runMayMove, type RunState, type StepState } from "../../rules";
+import { build, type Property, type Reader } from "../../database";
+import { Run, Visit, type Plan, type Schedule } from "../../entities";
+import { distinct, required, runMayMove, type RunState, type StepState } from "../../rules";
 import type { Tx } from "../transaction/tx";
+import { Changes } from "./changes";
+import { isLong } from "./long-runs";
+import { RunLoader, type LoadedRun } from "./run-loader";
+import { RunSchedules, type RunSource, type ScheduleHead } from "./run-schedules";
 
-/** A run with all that deciding its next step needs. Only its RunSet changes the run and its visits. */
-export interface LoadedRun {
-  /** Its params may be Unread until it starts a step. */
-  readonly run: Readonly<Run>;
-  readonly plan: Plan;
-  readonly schedule: Schedule;
-  /** Oldest first. */
-  readonly visits: readonly Readonly<Visit>[];
-  /** How often in a row it has started steps, with no worker in between. */
-  rounds: number;
-}
+export type { LoadedRun };
 
 /** What a RunSet starts with: runs to load, and schedules that the transaction has locked already. */
 export interface RunSelection {
   ids?: (number | null)[];
-  schedules?: readonly Schedule[];
+  /** The work may queue those runs again, so it locks their schedules under ALLOW too. */
+  control?: boolean;
+  schedules?: readonly RunSource[];
+  /** Other columns of those schedules that the work sets, to be written in the same statement. */
+  alsoSave?: readonly Property<Schedule>[];
 }
-
-/** About how many visits a run has. */
-export const visitsIn = (run: Pick<Run, "visitCount" | "finishCount">): number =>
-  Math.max(run.visitCount, run.finishCount);
 
 const RUN_COLUMNS = [
   "state",
@@ -50,56 +44,48 @@ const VISIT_COLUMNS = [
   "finishedBefore",
   "finishNumber",
   "outputBytes",
+  "revision",
 ] as const;
-const SCHEDULE_COLUMNS = ["lastActiveAt", "runCount", "lastRunNumber", "lastRunId"] as const;
 
 type RunValues = Partial<Pick<Run, Exclude<(typeof RUN_COLUMNS)[number], "state">>>;
-type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "state">>>;
+type VisitValues = Partial<Pick<Visit, Exclude<(typeof VISIT_COLUMNS)[number], "state" | "revision">>>;
 
 /**
- * The runs that one transaction works on. A schedule's row is the lock for all of its runs: nothing is read for a
- * decision before it is held, so two gateways that finish a run's last two steps see each other's work.
- * Every change goes through a method here, which notes what has to be written, announced and advanced.
+ * The runs that one transaction works on. Every change goes through a method here, which notes what has to be written,
+ * announced and advanced.
  */
 export class RunSet {
-  private readonly schedules = new Map<number, Schedule>();
-  private readonly plans = new Map<number, Plan>();
-  private readonly runs = new Map<number, LoadedRun>();
-  /** Each changed run, and the state that its row has. */
-  private readonly changedRuns = new Map<Run, RunState>();
-  private readonly changedVisits = new Set<Visit>();
-  private readonly changedSchedules = new Set<Schedule>();
+  private readonly loader = new RunLoader(this.tx, this.schedules);
+  private readonly changedRuns = new Changes(Run, RUN_COLUMNS);
+  private readonly changedVisits = new Changes(Visit, VISIT_COLUMNS);
+  private readonly newVisits: Visit[] = [];
   private readonly toAdvance = new Set<LoadedRun>();
-  private readonly toAdmit = new Set<Schedule>();
-  private hasOpened = false;
+  private readonly toAdmit = new Set<number>();
   /** How many steps have been started at once below each root run. */
   readonly startedBelow = new Map<number, number>();
 
-  private constructor(readonly tx: Tx) {}
+  private constructor(
+    readonly tx: Tx,
+    readonly schedules: RunSchedules,
+  ) {}
 
   /** For `withRuns`, which also advances them. */
-  static async during<T>(
-    tx: Tx,
-    { ids = [], schedules = [] }: RunSelection,
-    work: (runs: RunSet) => Promise<T>,
-  ): Promise<T> {
-    const runs = new RunSet(tx);
-    for (const schedule of schedules) runs.schedules.set(schedule.id, schedule);
-    await runs.load(distinct(ids));
-    runs.hasOpened = true;
+  static async during<T>(tx: Tx, selection: RunSelection, work: (runs: RunSet) => Promise<T>): Promise<T> {
+    const { ids = [], control, schedules = [], alsoSave = [] } = selection;
+    const runs = new RunSet(tx, new RunSchedules(tx, schedules));
+    await runs.loader.load(distinct(ids), control ? "control" : "steps");
     const result = await work(runs);
     await runs.save();
-    // Nothing reads these columns back within the transaction, so they are written once.
-    await tx.update(Schedule, [...runs.changedSchedules], SCHEDULE_COLUMNS);
+    await runs.schedules.save(alsoSave);
     return result;
   }
 
   get(id: number): LoadedRun {
-    return required(this.runs, id);
+    return required(this.loader.runs, id);
   }
 
   find(id: number | null): LoadedRun | undefined {
-    return id === null ? undefined : this.runs.get(id);
+    return id === null ? undefined : this.loader.runs.get(id);
   }
 
   /** For a query that has to see the runs as they are now. */
@@ -108,66 +94,33 @@ export class RunSet {
     return read(this.tx);
   }
 
-  async lockSchedules(ids: readonly number[]): Promise<Map<number, Schedule>> {
-    const missing = ids.filter((id) => !this.schedules.has(id));
-    // The one exception to the lock order: a run reaches its children's schedules only as it advances.
-    if (this.hasOpened) this.tx.locks.allow(Schedule, missing);
-    for (const schedule of await this.tx.lock(Schedule, missing)) this.schedules.set(schedule.id, schedule);
-    return this.schedules;
+  loadPlans(ids: readonly number[]): Promise<ReadonlyMap<number, Plan>> {
+    return this.loader.loadPlans(ids);
   }
 
-  async loadPlans(ids: readonly number[]): Promise<Map<number, Plan>> {
-    const missing = ids.filter((id) => !this.plans.has(id));
-    for (const plan of await this.tx.byIds(Plan, missing)) this.plans.set(plan.id, plan);
-    return this.plans;
-  }
-
-  /** Loads the runs that exist, and the runs above them. The roots' schedules are locked first, as a group locks them. */
+  /** Loads more runs, and returns those that exist. */
   async load(ids: readonly number[]): Promise<LoadedRun[]> {
-    const { tx } = this;
-    const readHeads = (some: readonly number[]) =>
-      tx.byIds(
-        Run,
-        some.filter((id) => !this.runs.has(id)),
-        ["id", "scheduleId", "ancestors"],
-      );
-    const heads = await readHeads(ids);
-    if (heads.length > 0) {
-      heads.push(...(await readHeads(heads.flatMap((head) => head.ancestors))));
-      await this.lockSchedules(heads.filter((head) => head.ancestors.length === 0).map((head) => head.scheduleId));
-      await this.lockSchedules(pluck(heads, "scheduleId"));
-      const runs = await tx.lazy.byIds(Run, idsOf(heads));
-      tx.meter.expect(runs.reduce((sum, run) => sum + visitsIn(run), 0));
-      await tx.fill(Run, runs, ["error", "stepFailure"]);
-      await this.loadPlans(pluck(runs, "planId"));
-      const visits = groupBy(await readVisitsOfRuns(tx, idsOf(runs)), (visit) => visit.runId);
-      for (const run of runs) this.remember(run, visits.get(run.id));
-    }
-    return ids.flatMap((id) => this.runs.get(id) ?? []);
+    await this.loader.load(ids, "reached");
+    return ids.flatMap((id) => this.find(id) ?? []);
   }
 
-  private remember(run: Run, visits: Visit[] = []): LoadedRun {
-    const [plan, schedule] = [required(this.plans, run.planId), required(this.schedules, run.scheduleId)];
-    const loaded = { run, visits, plan, schedule, rounds: 0 };
-    this.runs.set(run.id, loaded);
-    return loaded;
-  }
-
-  /** Numbers and stores new runs, QUEUED or SKIPPED. Their schedules are locked, and their plans loaded. */
+  /** Numbers and stores new runs. Their schedules are locked, and their plans loaded. */
   async add(rows: Run[]): Promise<LoadedRun[]> {
-    for (const run of rows) run.number = ++required(this.schedules, run.scheduleId).lastRunNumber;
-    return (await this.tx.insert(Run, rows)).map((run) => {
-      const loaded = this.remember(run);
-      loaded.schedule.lastRunId = run.id;
-      if (run.state !== "SKIPPED") loaded.schedule.runCount++;
-      this.noteState(loaded, null);
+    for (const run of rows) run.number = this.schedules.nextRunNumber(run.scheduleId);
+    await this.tx.insert(Run, rows);
+    // Subscribers see every run queued before it starts.
+    for (const run of rows) this.announce(run, null, run.state === "RUNNING" ? "QUEUED" : run.state);
+    return rows.map((run) => {
+      const loaded = this.loader.add(run);
+      this.schedules.countRun(run);
+      this.noteState(loaded);
+      if (run.state === "RUNNING") this.announce(run, "QUEUED", run.state);
       return loaded;
     });
   }
 
   update({ run }: LoadedRun, values: RunValues): void {
-    if (!this.changedRuns.has(run)) this.changedRuns.set(run, run.state);
-    Object.assign(run, values);
+    this.changedRuns.set(run, values);
   }
 
   /** A run's reason and error belong to its state, so they are cleared unless `values` has them. */
@@ -175,40 +128,43 @@ export class RunSet {
     const { id, state: from } = loaded.run;
     if (!runMayMove(from, state)) throw new Error(`Run ${id} cannot go from ${from} to ${state}`);
     this.update(loaded, { reason: null, error: null, ...values });
-    Object.assign(loaded.run, { state });
-    this.noteState(loaded, from);
+    this.changedRuns.set(loaded.run, { state });
+    this.noteState(loaded);
+    this.announce(loaded.run, from, state);
   }
 
-  private noteState(loaded: LoadedRun, from: RunState | null): void {
-    const { run, schedule } = loaded;
-    schedule.lastActiveAt = this.tx.now;
-    this.changedSchedules.add(schedule);
+  private noteState(loaded: LoadedRun): void {
+    const { run } = loaded;
+    this.schedules.noteActivity(run.scheduleId);
     if (run.state === "RUNNING") this.toAdvance.add(loaded);
-    else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(schedule);
-    this.announce(run, from);
+    else if (run.state !== "SUSPENDED" && run.state !== "SKIPPED") this.toAdmit.add(run.scheduleId);
   }
 
   /** It is announced when it first changes state. */
   addVisit({ run, visits }: LoadedRun, values: Partial<Visit>): Readonly<Visit> {
     const visit = build(Visit, { runId: run.id, ...values });
     (visits as Visit[]).push(visit);
-    this.changedVisits.add(visit);
+    this.newVisits.push(visit);
+    this.updateVisit(visit, {});
     return visit;
   }
 
   updateVisit(visit: Visit, values: VisitValues): void {
-    this.changedVisits.add(Object.assign(visit, values));
+    const { visits, nextRevision } = this.get(visit.runId);
+    this.changedVisits.set(visit, values);
+    if (isLong(visits)) this.changedVisits.set(visit, { revision: nextRevision });
   }
 
   changeVisitState(loaded: LoadedRun, visit: Visit, state: StepState, values: VisitValues = {}): void {
     this.restoreVisit(visit, state, values);
     if (state !== "WAITING" && state !== "ACTIVE") this.toAdvance.add(loaded);
-    this.announce(loaded.run, loaded.run.state, visit);
+    this.announce(loaded.run, loaded.run.state, loaded.run.state, visit);
   }
 
   /** Gives a reopened visit back the state that it had ended in, which is no news. */
   restoreVisit(visit: Visit, state: StepState, values: VisitValues): void {
-    this.updateVisit(Object.assign(visit, { state }), values);
+    this.changedVisits.set(visit, { state });
+    this.updateVisit(visit, values);
   }
 
   /** Leaves the rest of a run's steps to a later transaction. */
@@ -232,19 +188,19 @@ export class RunSet {
   }
 
   /** An edit of a schedule's overlap policy may free the runs that wait. */
-  noteEdit(schedule: Schedule): void {
-    this.toAdmit.add(schedule);
+  noteEdit(schedule: RunSource): void {
+    this.toAdmit.add(schedule.id);
   }
 
   get isAtRest(): boolean {
     return this.toAdvance.size + this.toAdmit.size === 0;
   }
 
-  /** The schedules whose waiting runs may have become free to start. */
-  takeSchedulesToAdmit(): Schedule[] {
-    const schedules = [...this.toAdmit];
+  /** The schedules whose waiting runs may have become free to start. One that is not locked is under ALLOW, and has none. */
+  takeSchedulesToAdmit(): ScheduleHead[] {
+    const ids = [...this.toAdmit].filter((id) => this.schedules.isLocked(id));
     this.toAdmit.clear();
-    return schedules;
+    return ids.map((id) => this.schedules.get(id));
   }
 
   /** Deepest first: a child that ends now finishes its parent's step, which the parent must know before it chooses. */
@@ -256,27 +212,19 @@ export class RunSet {
     }
   }
 
-  private announce({ id, appId, scheduleId, state }: Run, previousState: RunState | null, visit?: Visit): void {
+  private announce(
+    { id, appId, scheduleId }: Run,
+    previousState: RunState | null,
+    state: RunState,
+    visit?: Visit,
+  ): void {
     const [step, stepState] = [visit?.step ?? null, visit?.state ?? null];
     this.tx.announce(id, { type: "run", appId, scheduleId, state, previousState, step, stepState });
   }
 
   private async save(): Promise<void> {
-    const visits = [...this.changedVisits];
-    await this.tx.update(Run, [...this.changedRuns.keys()], RUN_COLUMNS, [
-      "state",
-      distinct(this.changedRuns.values()),
-    ]);
-    await this.tx.update(
-      Visit,
-      visits.filter((visit) => visit.id),
-      VISIT_COLUMNS,
-    );
-    await this.tx.insert(
-      Visit,
-      visits.filter((visit) => !visit.id),
-    );
-    this.changedRuns.clear();
-    this.changedVisits.clear();
+    await this.changedRuns.save(this.tx, "state");
+    await this.changedVisits.save(this.tx);
+    await this.tx.insert(Visit, this.newVisits.splice(0));
   }
 }
