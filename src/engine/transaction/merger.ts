@@ -3,7 +3,7 @@ import { pluck } from "../../rules";
 
 const ITEMS_PER_TRANSACTION = 2000;
 /** Calls wait this long behind a transaction in flight, so that one stuck on a lock does not hold them all. */
-const PATIENCE_MS = 50;
+const PATIENCE_MS = 250;
 const MOST_IN_FLIGHT = 4;
 
 interface Queued<Call, Result> {

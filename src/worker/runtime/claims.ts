@@ -20,8 +20,8 @@ export interface Taker {
   release(leases: BareLease[], note: string): void;
   /** Fails a task that no reply can bring. */
   fail(lease: BareLease, reason: string): void;
-  /** A claim is about to be sent. */
-  claiming(): void;
+  /** Sends the reports that have waited for the next claim. */
+  flush(): void;
   /** A call that passes whenever the gateway can be reached. */
   probe(): Promise<void>;
   refused(error: Error): void;
@@ -93,7 +93,10 @@ export class Claims {
 
   private async claim(limit: number, ahead: number): Promise<void> {
     const { connection, handlers, signal } = this;
-    const { waitMs, timeoutMs } = this.settings;
+    const { timeoutMs } = this.settings;
+    // Reports wait for the answer in a backlog, so the claim itself must not wait.
+    const inBacklog = this.gotAll;
+    const waitMs = inBacklog ? 0 : this.settings.waitMs;
     const claimKey = randomUUID();
     const more = ahead > 0 && { ahead, quickHandlers: this.taker.quickHandlers() };
     const claim = { handlers, limit, waitSeconds: waitMs / 1000, claimKey, ...more };
@@ -105,7 +108,7 @@ export class Claims {
     const checked = () => connection.detectBlock(call, () => this.taker.probe());
 
     let leases: ClaimedLease[];
-    this.taker.claiming();
+    this.taker.flush();
     try {
       leases = await connection.persistUnlessFaulty(checked, undefined, signal);
     } catch (error) {
@@ -116,10 +119,11 @@ export class Claims {
       return;
     }
     this.gotAll = ahead > 0 && leases.length === limit + ahead;
+    if (!this.gotAll) this.taker.flush();
     this.ceiling = Math.min(this.ceiling * CEILING_GROWTH, CALL_ITEMS);
     if (leases.length > 0) return this.taker.take(leases, connection.failures > failuresBefore);
     const pause = startedAt + SHORTEST_EMPTY_CLAIM_MS - performance.now();
-    if (limit > 0 && pause > 0) await sleep(pause, undefined, { signal });
+    if (!inBacklog && pause > 0) await sleep(pause, undefined, { signal });
   }
 
   /** A claim that a stop cuts off may have been granted, and its leases could run out during the grace period. */

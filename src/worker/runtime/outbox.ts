@@ -9,7 +9,7 @@ import { hasCode, isFault, messageOf } from "../client/request-error";
 
 const WAITING_LOG_BYTES = 64 * 1024 * 1024;
 const FAULTS_BEFORE_STAND_IN = 6;
-const LINGER_MS = 200;
+const LINGER_MS = 500;
 
 /**
  * Sends logs and reports, one call at a time: whatever gathers during a call makes the next batch.

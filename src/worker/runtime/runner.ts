@@ -46,7 +46,7 @@ export class Runner {
       take: (leases, delayed) => this.take(leases, delayed),
       release: (leases, note) => leases.forEach((one) => this.report(releasedReport(new Lease(one), note))),
       fail: (lease, reason) => this.report(undeliveredReport(new Lease(lease), reason)),
-      claiming: () => this.outbox.flush(),
+      flush: () => this.outbox.flush(),
       probe: () => this.heartbeats.probe(),
       refused: (error) => events.refused(error),
       stopped: () => events.changed(),
@@ -113,7 +113,7 @@ export class Runner {
       // The claim goes first, so that the gateway records these reports while the worker runs the next tasks.
       this.claims.wake();
       // A stopped handler may return with half of its work done, which is no success.
-      if (!lease.stopReason) this.report(report);
+      if (!lease.stopReason) this.report(report, this.claims.inBacklog);
     }
     if (--this.running === 0) this.pace.pause(now);
     this.events.changed();
@@ -138,10 +138,10 @@ export class Runner {
     return report;
   }
 
-  private report(report: Report): void {
+  private report(report: Report, mayLinger = false): void {
     this.unreported++;
     this.unreportedBytes += report.bytes;
-    this.outbox.report(report, this.claims.inBacklog);
+    this.outbox.report(report, mayLinger);
   }
 
   private forget(reports: Report[]): void {
