@@ -1,4 +1,4 @@
-import { startGateway } from "../support/gateway";
+import { at, SECOND, startGateway } from "../support/gateway";
 
 const idsOf = (leases: any[]) => leases.map((lease) => lease.task.id);
 
@@ -53,6 +53,39 @@ it("stops at a task of a slow handler, and does not pass it over", async () => {
   expect(await claim(1)).toEqual(ids);
   expect(await claim(0)).toEqual([]);
   expect(await claim(1)).toEqual([slow, ...later]);
+});
+
+it("stays within the priority of the claim's first task", async () => {
+  const { api, ids } = await backlog(3);
+  const urgent = await api.enqueue("mail", Array(2).fill({ priority: 99 }));
+  expect(idsOf(await api.claim("mail", { limit: 1, ahead: 10 }))).toEqual(urgent);
+  expect(idsOf(await api.claim("mail", { limit: 1, ahead: 10 }))).toEqual(ids);
+});
+
+it("gives nothing ahead beside a task under a cap", async () => {
+  const { api } = await backlog(0);
+  await api.createJob("sync", { maxConcurrency: 1 });
+  const [capped] = await api.enqueue("sync", 2);
+  const [first] = await api.enqueue("mail", 5);
+  expect(idsOf(await api.claim(["mail", "sync"], { limit: 2, ahead: 10 }))).toEqual([capped, first]);
+});
+
+it.each([
+  [2, 2],
+  [null, 10],
+  [1e300, 10],
+  [-1, 0],
+])("counts workSeconds: %s of a lease of 10 seconds as %d", async (workSeconds, seconds) => {
+  const { api, ids } = await backlog(1);
+  const leases = await api.claim("mail");
+  await api.clock.advance(10 * SECOND);
+  await api.report(leases, { workSeconds });
+  expect(
+    await api.read(ids[0]!, "job { stats { busySeconds } } lastAttempt { startedAt endedAt durationSeconds }"),
+  ).toEqual({
+    job: { stats: { busySeconds: seconds } },
+    lastAttempt: { startedAt: at((10 - seconds) * SECOND), endedAt: at(10 * SECOND), durationSeconds: seconds },
+  });
 });
 
 it("gives a claim that has had to wait only its limit", async () => {

@@ -1,4 +1,4 @@
-import { eventually, startGateway } from "../support/gateway";
+import { eventually, SECOND, startGateway } from "../support/gateway";
 import { startProxy } from "../support/proxy";
 import { gate, startWorker, succeeded } from "../support/sdk";
 
@@ -71,6 +71,45 @@ test("tasks that do not get a slot in time go back, at no cost in retries, and t
   finish();
   await succeeded(gateway, 50);
   expect(started).toEqual(ids);
+});
+
+test("no claim overtakes the tasks that are on their way back", async () => {
+  const { gateway, ids, proxy } = await backlog(50);
+  const { work, started, finish } = turningSlow(10);
+  const [sent, arrives] = [gate(), gate<undefined>()];
+  const isRelease = (call: any) => call.variables.reports?.some(({ outcome }: any) => outcome === "RELEASED");
+  proxy.decide = (call) => (isRelease(call) ? (sent.open(), arrives) : undefined);
+  await startWorker(gateway, { url: proxy.url, heartbeatSeconds: 0.02, handlers: { work } });
+  await sent;
+  finish();
+  await proxy.seen("Heartbeat", proxy.named("Heartbeat").length + 3);
+  arrives.open(undefined);
+  await succeeded(gateway, 50);
+  expect(started).toEqual(ids);
+});
+
+test("the wait in the worker is no busy time", async () => {
+  const { gateway, ids, counts } = await backlog(30);
+  const { work, started, finish } = turningSlow(10);
+  await startWorker(gateway, { handlers: { work } });
+  await eventually(async () => started.length === 20 && (await counts()).succeeded === 10);
+  // By the gateway's clock, every lease has now lasted 25 seconds.
+  await gateway.clock.advance(25 * SECOND);
+  finish();
+  await succeeded(gateway, 30);
+  const { attempts } = await gateway.read(ids[29]!, "attempts { durationSeconds }");
+  expect(attempts.filter(({ durationSeconds }: any) => durationSeconds === 25)).toEqual([]);
+});
+
+test("a bulk cancel makes one message for each call, not for each task", async () => {
+  const { gateway, ids, counts, proxy } = await backlog(30);
+  const { work, started, finish } = turningSlow(10);
+  const worker = await startWorker(gateway, { url: proxy.url, heartbeatSeconds: 30, handlers: { work } });
+  await eventually(async () => started.length === 20 && (await counts()).succeeded === 10);
+  await gateway.one("mutation ($ids: [ID!]) { cancelTasks(ids: $ids) { __typename } }", { ids });
+  finish();
+  await worker.stop();
+  expect(worker.errors).toEqual([expect.stringMatching(/not taken as sent: .* The same goes for \d+ more\.$/)]);
 });
 
 test("a stop hands back what was claimed ahead at once, and lets the running tasks finish", async () => {

@@ -27,6 +27,13 @@ test("a wait for the gateway does not count, and a wait for a handler does", () 
   expect([pace.ahead(end), pace.ahead(end + 80)]).toEqual([40, 0]);
 });
 
+test("it begins with small claims again after it has slowed down", () => {
+  const pace = new Pace();
+  const end = work(pace, 0, 500, 0.01);
+  pace.slowDown();
+  expect([pace.ahead(end), pace.ahead(work(pace, end, 1, 0.01))]).toEqual([0, 10]);
+});
+
 test("a handler is quick only once it has shown it, and one very slow task ends that", () => {
   const pace = new Pace();
   expect(pace.quickHandlers).toEqual([]);

@@ -10,6 +10,7 @@ import {
   pluck,
   quote,
   required,
+  SECOND,
   type AttemptResult,
   type TaskState,
 } from "../../rules";
@@ -51,14 +52,16 @@ export const readJobsOf = async (tx: Tx, attempts: AttemptHead[]): Promise<Retry
   byId(await tx.byIds(Job, pluck(attempts, "jobId"), JOB_COLUMNS));
 
 function closedAttempt(result: LeaseResult, now: number) {
-  const { outcome, error } = result;
+  const { outcome, error, workSeconds } = result;
   const { id, jobId, workerId, startedAt } = result.lease.attempt;
+  const endedAt = Math.max(now, startedAt);
+  const workMs = workSeconds == null ? Infinity : Math.round(Math.max(workSeconds, 0) * SECOND);
   return {
     id,
     jobId,
     workerId,
-    startedAt,
-    endedAt: Math.max(now, startedAt),
+    startedAt: Math.max(startedAt, endedAt - workMs),
+    endedAt,
     outcome,
     unsuccessfulJobId: outcome === "SUCCEEDED" ? null : jobId,
     reported: result.reported ?? false,
@@ -103,7 +106,8 @@ export async function closeAttempts(tx: Tx, results: LeaseResult[], jobs: Retryi
     tx.counts.attemptEnded(attempt, state);
     return attempt;
   });
-  await tx.update(Attempt, attempts, CLOSED_COLUMNS, ["outcome", null]);
+  const timed = results.some(({ workSeconds }) => workSeconds != null) ? (["startedAt"] as const) : [];
+  await tx.update(Attempt, attempts, [...CLOSED_COLUMNS, ...timed], ["outcome", null]);
   await changeStates(tx, [...states.keys()], (task) => required(states, task), ["errorCount", "output", "progress"]);
 }
 

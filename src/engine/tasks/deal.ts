@@ -10,7 +10,10 @@ export interface Hand<C> {
 
 /**
  * Deals the best candidates to claims that look together: first each one's limit, and then what each takes ahead.
- * `shareOf` gives the most that one claim may have of a job. Claiming ahead never passes a candidate over.
+ * `shareOf` gives the most that one claim may have of a job, which is Infinity unless the job has a limit.
+ *
+ * Claiming ahead never passes a candidate over. It stays within the priority of the claim's first task, and a claim that
+ * has a task under a limit gets nothing ahead: what follows such tasks would have to wait behind the worker's reserve.
  */
 export function deal<C extends Candidate>(ranked: C[], hands: Hand<C>[], shareOf: (jobId: number) => number): C[][] {
   let left = ranked;
@@ -28,7 +31,12 @@ export function deal<C extends Candidate>(ranked: C[], hands: Hand<C>[], shareOf
     return taken;
   });
   return hands.map((hand, at) => {
-    const end = left.findIndex((candidate, place) => place === hand.ahead || !hand.acceptsAhead(candidate));
-    return [...(dealt[at] ?? []), ...left.splice(0, end < 0 ? left.length : end)];
+    const taken = dealt[at] ?? [];
+    if (hand.ahead === 0 || taken.some(({ jobId }) => shareOf(jobId) !== Infinity)) return taken;
+    const place = (taken[0] ?? left[0])?.place;
+    const end = left.findIndex(
+      (next, count) => count === hand.ahead || next.place !== place || !hand.acceptsAhead(next),
+    );
+    return [...taken, ...left.splice(0, end < 0 ? left.length : end)];
   });
 }

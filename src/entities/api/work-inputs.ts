@@ -167,6 +167,12 @@ export class TaskReport {
   @Nullable(SafeInt, "Default: itemsTotal on success, else 0.")
   itemsSucceeded?: number | null;
 
+  @Nullable(
+    Float,
+    "How long the handler ran, if the task also waited in the worker. The attempt then starts that long before its end.",
+  )
+  workSeconds?: number | null;
+
   @Nullable(String, "The last item dealt with, in the handler's own terms. Cut at 255 bytes.")
   lastKey?: string | null;
 

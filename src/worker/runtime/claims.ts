@@ -14,8 +14,10 @@ export interface Room {
 export interface Taker {
   room(): Room;
   quickHandlers(): string[];
-  /** `delayed` says that the leases may be older than the reply that brings them. */
-  take(leases: ClaimedLease[], delayed: boolean): void;
+  /** A claim has got fewer tasks ahead than it asked for: the backlog has ended, or more urgent work has come. */
+  slowDown(): void;
+  /** `delayed` says that the leases may be older than the reply that brings them, and `ahead` that some may have to wait. */
+  take(leases: ClaimedLease[], how: { delayed: boolean; ahead: boolean }): void;
   /** Hands back leases whose tasks it never started. */
   release(leases: BareLease[], note: string): void;
   /** Fails a task that no reply can bring. */
@@ -33,6 +35,7 @@ export interface Taker {
 const SHORTEST_EMPTY_CLAIM_MS = 100;
 const RECOVERY_MS = 2000;
 const REFUSED_CLAIM_PAUSE_MS = 1000;
+const OLD_GATEWAY_PAUSE_MS = 60_000;
 const CEILING_GROWTH = 1.125;
 export const STOPPING = "Its worker was stopping.";
 
@@ -44,8 +47,8 @@ export class Claims {
   private ceiling = CALL_ITEMS;
   /** Whether the last claim asked ahead, and got all of it. Otherwise the next has to wait until a slot is free. */
   private gotAll = false;
-  /** False once a gateway has turned out to be too old for it. */
-  private mayClaimAhead = true;
+  /** When to claim ahead again, after a gateway has turned out to be too old for it. */
+  private aheadFrom = 0;
 
   constructor(
     private readonly connection: Connection,
@@ -88,7 +91,8 @@ export class Claims {
     const { free, ahead } = this.taker.room();
     const most = this.signal.aborted ? 0 : Math.floor(this.ceiling);
     const limit = Math.min(free, most);
-    return { limit, ahead: this.mayClaimAhead && (limit > 0 || this.gotAll) ? Math.min(ahead, most - limit) : 0 };
+    const mayGoAhead = performance.now() >= this.aheadFrom && (limit > 0 || this.gotAll);
+    return { limit, ahead: mayGoAhead ? Math.min(ahead, most - limit) : 0 };
   }
 
   private async claim(limit: number, ahead: number): Promise<void> {
@@ -115,13 +119,16 @@ export class Claims {
       if (signal.aborted) return this.releaseAtStop(claimKey);
       if (hasCode(error, "LIMIT_EXCEEDED") || isFault(error)) return this.afterFailure(claimKey, limit + ahead, error);
       if (!more || !hasCode(error, "BAD_USER_INPUT")) throw error;
-      this.mayClaimAhead = false;
+      this.aheadFrom = performance.now() + OLD_GATEWAY_PAUSE_MS;
+      this.gotAll = false;
       return;
     }
     this.gotAll = ahead > 0 && leases.length === limit + ahead;
     if (!this.gotAll) this.taker.flush();
+    if (!this.gotAll && ahead > 0) this.taker.slowDown();
     this.ceiling = Math.min(this.ceiling * CEILING_GROWTH, CALL_ITEMS);
-    if (leases.length > 0) return this.taker.take(leases, connection.failures > failuresBefore);
+    if (leases.length > 0)
+      return this.taker.take(leases, { delayed: connection.failures > failuresBefore, ahead: leases.length > limit });
     const pause = startedAt + SHORTEST_EMPTY_CLAIM_MS - performance.now();
     if (!inBacklog && pause > 0) await sleep(pause, undefined, { signal });
   }

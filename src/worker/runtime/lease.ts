@@ -16,6 +16,8 @@ export class Lease {
   readonly lengthMs: number;
   /** Its handler has returned or thrown. */
   finished = false;
+  /** It came with tasks that were claimed ahead, so it may last much longer than its handler runs. */
+  mayWait = false;
   /** Why it was taken from its handler, if it was. */
   stopReason?: Error;
   /** Progress that no heartbeat has delivered. Each change replaces the object. */

@@ -161,12 +161,23 @@ export class Outbox {
   private async submit(reports: Report[]): Promise<void> {
     const body = reportTasks(`{"reports":${jsonList(reports)}}`);
     const reply = await this.deliver<{ reportTasks: ReportResult[] }>(body, 1);
-    reply.reportTasks.forEach((result, index) => this.review(reports[index]!.lease, result));
+    this.review(reports, reply.reportTasks);
   }
 
-  private review({ taskId, job }: Lease, { status, message }: ReportResult): void {
-    if (status === "DUPLICATE" || (status === "ACCEPTED" && message === null)) return;
-    const why = message ?? "its lease had ended.";
+  /** A bulk cancel may end a thousand leases at once, which is worth one message. A task that never started is worth none. */
+  private review(reports: Report[], results: ReportResult[]): void {
+    const stale: [Lease, string][] = [];
+    for (const [at, { status, message }] of results.entries()) {
+      const { lease } = reports[at]!;
+      if (status === "STALE" && lease.finished) stale.push([lease, message ?? "its lease had ended."]);
+      else if (status === "ACCEPTED" && message !== null) this.notTaken(lease, message);
+    }
+    const [first, ...others] = stale;
+    const more = others.length === 0 ? "" : ` The same goes for ${others.length} more.`;
+    if (first) this.notTaken(first[0], first[1] + more);
+  }
+
+  private notTaken({ taskId, job }: Lease, why: string): void {
     this.onError(new Error(`The report on ${taskId} of job "${job}" was not taken as sent: ${why}`));
   }
 

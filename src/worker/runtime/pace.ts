@@ -26,6 +26,12 @@ export class Pace {
     this.idleSince = null;
   }
 
+  /** Begins again with small claims, which double while the backlog lasts. */
+  slowDown(): void {
+    if (this.ends > 0) this.endedAt.fill(-Infinity);
+    this.ends = 0;
+  }
+
   record(handler: string, startedAt: number, endedAt: number): void {
     const took = endedAt - startedAt;
     const before = this.meanMs.get(handler) ?? took;

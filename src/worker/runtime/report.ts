@@ -93,6 +93,13 @@ export function thrownReport(lease: Lease, thrown: unknown, retryAt?: Date): Rep
   return encoded(lease, JSON.stringify({ token: lease.token, ...ending, ...lease.remarks, retryAt }));
 }
 
+/** Tells the gateway how much of the lease was work, if the rest may have been a wait in the worker. */
+export function withWorkTime(report: Report, milliseconds: number): Report {
+  if (!report.lease.mayWait) return report;
+  const field = `,"workSeconds":${Math.round(milliseconds) / 1000}}`;
+  return { lease: report.lease, json: report.json.slice(0, -1) + field, bytes: report.bytes + field.length - 1 };
+}
+
 export function releasedReport(lease: Lease, note: string): Report {
   return encoded(lease, JSON.stringify({ token: lease.token, outcome: "RELEASED", note }));
 }

@@ -7,7 +7,15 @@ import type { Settings } from "./options";
 import { Outbox } from "./outbox";
 import { Pace } from "./pace";
 import { CALL_ITEMS, type ClaimedLease } from "./protocol";
-import { releasedReport, type Report, retryAfterOf, successReport, thrownReport, undeliveredReport } from "./report";
+import {
+  releasedReport,
+  type Report,
+  retryAfterOf,
+  successReport,
+  thrownReport,
+  undeliveredReport,
+  withWorkTime,
+} from "./report";
 import { Reserve, type Reserved } from "./reserve";
 
 // One full batch may be on its way and another waiting behind it. Past that, reporting is the bottleneck.
@@ -23,7 +31,9 @@ export class Runner {
   private unreportedBytes = 0;
   private readonly held = new Map<string, Lease>();
   private readonly pace = new Pace();
-  private readonly reserve = new Reserve((lease, note) => this.report(releasedReport(lease, note)));
+  private readonly reserve = new Reserve((lease, note) => this.handBack(lease, note));
+  /** Tasks on their way back from the reserve. A claim waits for them, or it would take later tasks first. */
+  private readonly handedBack = new Set<Lease>();
   /** How many tasks it last meant to hold ahead. */
   private ahead = 0;
   private readonly heartbeats: Heartbeats;
@@ -43,7 +53,8 @@ export class Runner {
     this.claims = new Claims(connection, settings, stopping, {
       room: () => this.room(),
       quickHandlers: () => this.pace.quickHandlers,
-      take: (leases, delayed) => this.take(leases, delayed),
+      slowDown: () => this.pace.slowDown(),
+      take: (leases, how) => this.take(leases, how),
       release: (leases, note) => leases.forEach((one) => this.report(releasedReport(new Lease(one), note))),
       fail: (lease, reason) => this.report(undeliveredReport(new Lease(lease), reason)),
       flush: () => this.outbox.flush(),
@@ -85,15 +96,18 @@ export class Runner {
     const { concurrency, claimAhead } = this.settings;
     const batch = Math.max(concurrency, Math.min(concurrency + this.ahead, CALL_ITEMS));
     const behind = this.unreported > UNREPORTED_BATCHES * batch || this.unreportedBytes > UNREPORTED_BYTES;
-    if (behind || this.outbox.full || this.reserve.size > 0) return { free: 0, ahead: 0 };
+    if (behind || this.outbox.full || this.reserve.size + this.handedBack.size > 0) return { free: 0, ahead: 0 };
     this.ahead = claimAhead ? this.pace.ahead(performance.now()) : 0;
     return { free: concurrency - this.running, ahead: this.ahead };
   }
 
-  private take(claimed: ClaimedLease[], delayed: boolean): void {
+  private take(claimed: ClaimedLease[], { delayed, ahead }: { delayed: boolean; ahead: boolean }): void {
     const leases = claimed.map((one) => new Lease(one));
     this.heartbeats.cover(delayed ? 0 : Math.min(...leases.map((lease) => lease.lengthMs)));
-    for (const lease of leases) this.held.set(lease.token, lease);
+    for (const lease of leases) {
+      lease.mayWait = ahead;
+      this.held.set(lease.token, lease);
+    }
     const tasks = leases.map((lease, at) => ({ lease, claimed: claimed[at]! }));
     const starting = tasks.splice(0, this.settings.concurrency - this.running);
     this.reserve.add(tasks);
@@ -108,12 +122,14 @@ export class Runner {
     let now = performance.now();
     for (let task: Reserved | undefined = first; task; task = this.reserve.next(now)) {
       const { lease, claimed } = task;
+      const startedAt = now;
       const report = await this.run(lease, claimed);
-      this.pace.record(claimed.task.job.handler, now, (now = performance.now()));
+      now = performance.now();
+      this.pace.record(claimed.task.job.handler, startedAt, now);
       // The claim goes first, so that the gateway records these reports while the worker runs the next tasks.
       this.claims.wake();
       // A stopped handler may return with half of its work done, which is no success.
-      if (!lease.stopReason) this.report(report, this.claims.inBacklog);
+      if (!lease.stopReason) this.report(withWorkTime(report, now - startedAt), this.claims.inBacklog);
     }
     if (--this.running === 0) this.pace.pause(now);
     this.events.changed();
@@ -138,6 +154,11 @@ export class Runner {
     return report;
   }
 
+  private handBack(lease: Lease, note: string): void {
+    this.handedBack.add(lease);
+    this.report(withWorkTime(releasedReport(lease, note), 0));
+  }
+
   private report(report: Report, mayLinger = false): void {
     this.unreported++;
     this.unreportedBytes += report.bytes;
@@ -147,6 +168,7 @@ export class Runner {
   private forget(reports: Report[]): void {
     for (const { lease, bytes } of reports) {
       this.held.delete(lease.token);
+      this.handedBack.delete(lease);
       this.unreportedBytes -= bytes;
     }
     this.unreported -= reports.length;
