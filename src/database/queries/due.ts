@@ -1,5 +1,5 @@
 import type { Reader } from "../reader";
-import { raw, sql, useIndex, type Sql } from "../sql";
+import { limitTo, raw, sql, useIndex, type Sql } from "../sql";
 import type { EntityClass, Property } from "../table";
 
 /** Goes after a condition, to leave out the rows on which a duty has just failed. */
@@ -14,7 +14,7 @@ export interface DueSearch {
 async function findDue(reader: Reader, rows: Sql, time: Sql, { now, skipped, limit }: DueSearch) {
   const from = sql`FROM ${rows} ${except(skipped)}`;
   const next = await reader.value(sql`SELECT ${time} ${from} ORDER BY ${time} LIMIT 1`);
-  const due = sql`SELECT id ${from} AND ${time} <= ${now} ORDER BY ${time} LIMIT ${limit}`;
+  const due = sql`SELECT id ${from} AND ${time} <= ${now} ORDER BY ${time} ${limitTo(limit)}`;
   return { next, ids: next === null || next > now ? [] : await reader.values(due) };
 }
 

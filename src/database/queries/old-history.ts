@@ -1,7 +1,7 @@
 import { Job, Schedule } from "../../entities";
 import { chunks, DAY, FINISHED_TASK_STATES, idsOf, OPEN_RUN_STATES, RunState, UNRESOLVED_STATES } from "../../rules";
 import type { Reader } from "../reader";
-import { all, raw, sql, useIndex, type Sql } from "../sql";
+import { all, limitTo, raw, sql, useIndex, type Sql } from "../sql";
 
 /** The tasks of one job, or the runs of one schedule, in one state. An index lists them oldest first. */
 interface History {
@@ -40,7 +40,7 @@ async function* expiredPages(
       const { ownerId, from, cutoff, expired } = some[at] as History;
       for (let last = { id: 0, createdAt }; last.createdAt < cutoff;) {
         const page = await reader.rows<{ id: number; createdAt: number; expired: number }>(
-          sql`SELECT id, created_at AS createdAt, ${expired} AS expired ${from} AND id > ${last.id} ORDER BY id LIMIT ${size}`,
+          sql`SELECT id, created_at AS createdAt, ${expired} AS expired ${from} AND id > ${last.id} ORDER BY id ${limitTo(size)}`,
         );
         const ids = idsOf(page.filter((row) => row.expired));
         const again = sql`SELECT id FROM ${raw(table)} ${useIndex("PRIMARY")} WHERE id IN ${ids} AND ${expired}`;
@@ -84,7 +84,7 @@ export async function* findExpiredRuns(reader: Reader, now: number) {
 
 export const findTasksOfRuns = (reader: Reader, runIds: number[], limit: number) =>
   reader.values(
-    sql`SELECT t.id FROM visits v JOIN tasks t ON t.id = v.task_id WHERE v.run_id IN ${runIds} LIMIT ${limit}`,
+    sql`SELECT t.id FROM visits v JOIN tasks t ON t.id = v.task_id WHERE v.run_id IN ${runIds} ${limitTo(limit)}`,
   );
 
 export const findTopicsOfTasks = (reader: Reader, taskIds: number[]) =>

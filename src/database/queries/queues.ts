@@ -53,12 +53,12 @@ const RANKING_COLUMNS = ["id", "jobId", "place", "bytes", "createdAt", "attemptC
 export type QueuedTask = Pick<Task, (typeof RANKING_COLUMNS)[number]>;
 
 /** Locks the start of each job's queue, passing over what other claims hold. `whole` makes each row a Task. */
-export function lockFirstTasks(reader: Reader, depths: Depths, whole: boolean): Promise<QueuedTask[]> {
+export function lockFirstTasks(session: Session, depths: Depths, whole: boolean): Promise<QueuedTask[]> {
   const starts = depths.map(
     ({ jobId, rows }) =>
       sql`${useIndex("tasks_in_queue")} WHERE queue = ${jobId} ORDER BY place, id ${limitTo(rows)} ${lock("skipLocked")}`,
   );
-  return reader.lazy.selectEach(Task, starts, whole ? reader.table(Task).properties : RANKING_COLUMNS);
+  return session.lazy.selectEach(Task, starts, whole ? session.table(Task).properties : RANKING_COLUMNS);
 }
 
 /** The same for the messages that are available. */

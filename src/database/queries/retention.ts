@@ -2,7 +2,7 @@ import { Alert, Backfill, Gateway, Job, MessageKey, Plan, Schedule, Worker, type
 import { DAY, RunState } from "../../rules";
 import type { Database } from "../database";
 import type { Reader } from "../reader";
-import { all, join, raw, sql, useIndex, type Sql } from "../sql";
+import { all, join, limitTo, raw, sql, useIndex, type Sql } from "../sql";
 import type { EntityClass } from "../table";
 
 const BATCH = 1000;
@@ -16,7 +16,7 @@ export class Expired {
   /** A batch of them, or those `among` some ids. */
   find(reader: Reader, among?: number[]): Promise<number[]> {
     const where = all([this.condition, among && sql`id IN ${among}`]);
-    return reader.values(sql`SELECT id FROM ${raw(reader.table(this.entity).name)} WHERE ${where} LIMIT ${BATCH}`);
+    return reader.values(sql`SELECT id FROM ${raw(reader.table(this.entity).name)} WHERE ${where} ${limitTo(BATCH)}`);
   }
 }
 

@@ -1,21 +1,14 @@
 import { Run, Visit, type Row, type Schedule, type Task } from "../../entities";
 import { byId, distinct, idsOf, OPEN_RUN_STATES, pluck } from "../../rules";
-import { rangesOf } from "../id-ranges";
+import { among } from "../id-ranges";
 import type { Reader } from "../reader";
 import { build } from "../session";
-import { raw, sql, useIndex, type Sql } from "../sql";
+import { limitTo, raw, sql, useIndex, type Sql } from "../sql";
 import { except } from "./due";
 
 const BY_SCHEDULE = useIndex("runs_by_schedule");
 
 const oldestFirst = (a: Row, b: Row) => a.id - b.id;
-
-/** Runs that were made together are worked on together, and one range of an index costs half as much as a probe for each. */
-function among(column: string, ids: readonly number[]): Sql {
-  const [range, ...others] = rangesOf(ids);
-  if (!range || others.length > 0) return sql`${raw(column)} IN ${ids}`;
-  return sql`${raw(column)} BETWEEN ${range.first} AND ${range.last}`;
-}
 
 const visitsOf = (runIds: readonly number[]) => sql`${useIndex("visits_of_run")} WHERE ${among("run_id", runIds)}`;
 
@@ -24,7 +17,7 @@ const openRunsOf = (scheduleIds: number[]) =>
 
 /** Oldest first. */
 export const findOpenRuns = (reader: Reader, scheduleIds: number[], limit = Number.MAX_SAFE_INTEGER) =>
-  reader.values(sql`SELECT id ${openRunsOf(scheduleIds)} ORDER BY id LIMIT ${limit}`);
+  reader.values(sql`SELECT id ${openRunsOf(scheduleIds)} ORDER BY id ${limitTo(limit)}`);
 
 export interface OpenRuns {
   open: number;
@@ -90,7 +83,7 @@ export const findDeferredRuns = (reader: Reader, skipped: number[], limit: numbe
     SELECT id FROM (
       SELECT id, ROW_NUMBER() OVER (PARTITION BY schedule_id ORDER BY id) AS turn
       FROM runs ${useIndex("runs_deferred")} WHERE deferred_at IS NOT NULL ${except(skipped)}
-    ) waiting ORDER BY turn, id LIMIT ${limit}`);
+    ) waiting ORDER BY turn, id ${limitTo(limit)}`);
 
 export const countStepsBelowRoots = (reader: Reader, rootIds: number[]) =>
   reader.rows<{ rootId: number; steps: number }>(sql`
@@ -144,7 +137,7 @@ export async function readVisitsBefore(reader: Reader, tasks: Task[]) {
   const read = async (rest: Sql) =>
     (await reader.select(Visit, sql`${visitsOf(runIds)} AND ${rest}`, INPUT_COLUMNS)).sort(oldestFirst);
   const most = FEW_VISITS * runIds.length;
-  const all = await read(sql`(finished_before > 0 OR state = 'SUCCEEDED') LIMIT ${most + 1}`);
+  const all = await read(sql`(finished_before > 0 OR state = 'SUCCEEDED') ${limitTo(most + 1)}`);
   if (all.length <= most) return all;
 
   const own = sql`finished_before > 0 AND task_id IN ${idsOf(tasks)}`;

@@ -1,7 +1,7 @@
 import { Task, type Backfill } from "../../entities";
 import { earliest, LIMITS, MINUTE, OPEN_TASK_STATES, TaskState, UNRESOLVED_STATES, type WindowTask } from "../../rules";
 import type { Reader } from "../reader";
-import { all, sql, useIndex, type Sql } from "../sql";
+import { all, limitTo, sql, useIndex, type Sql } from "../sql";
 import { taskConditions, type TaskCriteria } from "./lists/tasks";
 
 const BY_STATE = useIndex("tasks_by_state");
@@ -10,7 +10,7 @@ const tasksOf = (jobId: number, states: readonly TaskState[]) =>
   sql`FROM tasks ${BY_STATE} WHERE job_id = ${jobId} AND state IN ${states}`;
 
 export const findTasksInStates = (reader: Reader, jobId: number, states: readonly TaskState[], limit: number) =>
-  reader.values(sql`SELECT id ${tasksOf(jobId, states)} LIMIT ${limit}`);
+  reader.values(sql`SELECT id ${tasksOf(jobId, states)} ${limitTo(limit)}`);
 
 export const findOpenTasksOfBackfill = (reader: Reader, { id, jobId }: Backfill) =>
   reader.values(sql`SELECT id ${tasksOf(jobId, OPEN_TASK_STATES)} AND backfill_id = ${id}`);
@@ -42,7 +42,7 @@ export interface TaskSearch {
 export const searchTasks = (reader: Reader, { jobIds, states, criteria, after }: TaskSearch, limit: number) =>
   reader.values(sql`SELECT id FROM tasks ${BY_STATE}
     WHERE job_id IN ${jobIds} AND state IN ${states} AND id > ${after} AND ${all(taskConditions(criteria))}
-    ORDER BY id LIMIT ${limit}`);
+    ORDER BY id ${limitTo(limit)}`);
 
 export const countRunningTasks = (reader: Reader, jobIds: number[]) =>
   reader.rows<{ id: number; running: number }>(sql`SELECT job_id AS id, COUNT(*) AS running FROM tasks ${BY_STATE}
@@ -62,7 +62,7 @@ export async function readWatermarks(reader: Reader, jobIds: readonly number[]):
 async function readNewest(reader: Reader, jobId: number, count: number, where: (state: TaskState) => Sql) {
   const clauses = Object.values(TaskState).map(
     (state) => sql`${BY_STATE} WHERE job_id = ${jobId} AND state = ${state} AND ${where(state)}
-      ORDER BY id DESC LIMIT ${count}`,
+      ORDER BY id DESC ${limitTo(count)}`,
   );
   const tasks = await reader.selectEach(Task, clauses, ["id", "state", "backfillId", "dataTime", "dataEnd"]);
   return tasks.map(({ dataTime, dataEnd, ...task }): WindowTask => ({ ...task, start: dataTime!, end: dataEnd! }));

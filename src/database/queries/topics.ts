@@ -1,6 +1,6 @@
 import { Delivery, Job, Message, MessageKey, Topic } from "../../entities";
 import type { Reader } from "../reader";
-import { all, sql, useIndex } from "../sql";
+import { all, limitTo, sql, useIndex } from "../sql";
 import { except } from "./due";
 
 const WAITING_IN_TOPIC = sql`EXISTS (SELECT 1 FROM deliveries WHERE topic_id = topics.id AND task_id = 0)`;
@@ -26,7 +26,7 @@ export function readWaitingDeliveries(reader: Reader, topicId: number, from: num
     sql`topic_id = ${topicId} AND task_id = 0 AND message_id >= ${from}`,
     jobId !== undefined && sql`job_id = ${jobId}`,
   ]);
-  const clause = sql`${useIndex("deliveries_by_topic")} WHERE ${where} ORDER BY message_id LIMIT ${limit}`;
+  const clause = sql`${useIndex("deliveries_by_topic")} WHERE ${where} ORDER BY message_id ${limitTo(limit)}`;
   return reader.select(Delivery, clause, ["id", "messageId"]);
 }
 

@@ -2,7 +2,7 @@ import type { Job } from "../../entities";
 import { earliest, HOUR, idsOf, pluck, SECOND, TaskState } from "../../rules";
 import type { Reader } from "../reader";
 import type { Session } from "../session";
-import { all, raw, sql, useIndex, type Sql } from "../sql";
+import { all, limitTo, raw, sql, useIndex, type Sql } from "../sql";
 import { DELAYED_QUEUE, DELAYED_TASKS } from "./due";
 
 // Finds what was written while the clock was ahead. `soon` is the latest time that a right clock could have given.
@@ -49,7 +49,7 @@ async function* correct(
 ): AsyncGenerator<Correction> {
   const column = raw(key);
   const read = (rest: Sql) =>
-    reader.rows<{ id: number; at: number }>(sql`SELECT id, ${column} AS at FROM ${rows} AND ${rest} LIMIT ${PAGE}`);
+    reader.rows<{ id: number; at: number }>(sql`SELECT id, ${column} AS at FROM ${rows} AND ${rest} ${limitTo(PAGE)}`);
   let page = await read(sql`${column} > ${above} ORDER BY ${column}, id`);
   for (let last = page.at(-1); last; last = page.at(-1)) {
     const ids = idsOf(page);

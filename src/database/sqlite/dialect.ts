@@ -1,5 +1,5 @@
 import type { BatchColumn, Dialect } from "../dialect";
-import { idsFrom, rangesOf } from "../id-ranges";
+import { among, idsFrom } from "../id-ranges";
 import { join, raw, sql, type Sql } from "../sql";
 
 /**
@@ -17,10 +17,7 @@ function unpack(columns: BatchColumn[], count: number): { source: Sql; expressio
   return { source: sql`jsonb_each(${JSON.stringify(rows)}) batch`, expressions };
 }
 
-function hasId(ids: readonly number[]): Sql {
-  const [range, ...others] = rangesOf(ids);
-  return range && others.length === 0 ? sql`id BETWEEN ${range.first} AND ${range.last}` : sql`id IN ${ids}`;
-}
+const hasId = (ids: readonly number[]): Sql => among("id", ids);
 
 export const sqliteDialect: Dialect = {
   singleWriter: true,

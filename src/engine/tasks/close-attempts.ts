@@ -10,7 +10,7 @@ import {
   pluck,
   quote,
   required,
-  SECOND,
+  toMilliseconds,
   type AttemptResult,
   type TaskState,
 } from "../../rules";
@@ -55,7 +55,7 @@ function closedAttempt(result: LeaseResult, now: number) {
   const { outcome, error, workSeconds } = result;
   const { id, jobId, workerId, startedAt } = result.lease.attempt;
   const endedAt = Math.max(now, startedAt);
-  const workMs = workSeconds == null ? Infinity : Math.round(Math.max(workSeconds, 0) * SECOND);
+  const workMs = workSeconds == null ? Infinity : toMilliseconds(Math.max(workSeconds, 0));
   return {
     id,
     jobId,

@@ -1,5 +1,5 @@
 import { Alert, AuditEntry, Backfill, LogLine, Message, type AlertFilter, type AuditFilter } from "../../../entities";
-import { raw, sql, useIndex, type Condition } from "../../sql";
+import { limitTo, raw, sql, useIndex, type Condition } from "../../sql";
 import type { EntityClass } from "../../table";
 import { having, within } from "./conditions";
 import type { List } from "./keyset";
@@ -38,6 +38,6 @@ export const logList = (owner: "task" | "run", ids: number[]): List<LogLine> => 
 /** A message waits once for each consumer, so this list holds only the one page, and cannot be counted. */
 export function waitingMessageList(topicId: number, after: number, limit: number): List<Message> {
   const page = sql`SELECT DISTINCT message_id FROM deliveries ${useIndex("deliveries_by_topic")}
-    WHERE topic_id = ${topicId} AND task_id = 0 AND message_id > ${after} ORDER BY message_id LIMIT ${limit}`;
+    WHERE topic_id = ${topicId} AND task_id = 0 AND message_id > ${after} ORDER BY message_id ${limitTo(limit)}`;
   return { entity: Message, order: "oldest", scans: [{ where: [sql`id IN (SELECT * FROM (${page}) waiting)`] }] };
 }

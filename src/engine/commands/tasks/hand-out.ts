@@ -65,7 +65,7 @@ export async function handOut(
     },
   }));
   const dealt = deal(ranked, hands, (jobId) => required(shares, jobId));
-  const chosen = ranked.slice(0, 0).concat(...dealt);
+  const chosen = dealt.flat();
 
   const cut = await cutBatches(
     tx,
