@@ -1,5 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { createGateway, FakeClock, type Gateway, type GatewayOptions } from "../../src";
+import type { Engine } from "../../src/engine";
+import { parseId } from "../../src/rules";
 import { afterTest } from "./cleanup";
 import { Client } from "./client";
 import type { TestDatabase } from "./database";
@@ -36,6 +38,7 @@ export class TestGateway extends Client {
     /** The errors that it masked or recovered from. One that is left here fails the test, unless it is an outage. */
     readonly faults: any[],
     private readonly options: GatewayOptions,
+    private readonly claims?: Engine["claims"],
   ) {
     super(gateway.url, ADMIN_KEY);
   }
@@ -175,12 +178,17 @@ export class TestGateway extends Client {
       .leases;
   }
 
-  /** Resolves once a claim waits. Its result is wrapped, so that it can be awaited later. */
+  /** Resolves once a claim has looked for work, and waits. Its result is wrapped, so that it can be awaited later. */
   async waitingClaim(jobs: string | string[], args: Record<string, any> = {}): Promise<{ leases: Promise<any[]> }> {
     const waiting = (await this.metric("tickgate_waiting_claims"))!;
+    const workerId = parseId("worker", args.workerId ?? (await this.worker()));
+    // Reading the cursor makes the gateway catch up, so that no earlier event wakes the claim.
+    await this.cursor();
     const leases = this.claim(jobs, { waitSeconds: 50, ...args });
     await eventually(async () => (await this.metric("tickgate_waiting_claims"))! > waiting);
-    // A heartbeat queues behind the claim's first look, which holds the worker's row.
+    // The metric counts a claim from before its first look. A heartbeat queues behind a look that has begun, for the
+    // case that it is another claim of this worker that sleeps.
+    await eventually(() => this.claims!.isAsleep(workerId));
     await this.heartbeat([], args.workerId);
     return { leases };
   }
@@ -233,6 +241,7 @@ export async function eventually<T>(ask: () => Promise<T> | T, withinMs = 60_000
 async function launch(database: TestDatabase, clock: FakeClock, options: GatewayOptions): Promise<TestGateway> {
   const statements: string[] = [];
   const faults: any[] = [];
+  const joining = jest.spyOn(clock.workers, "join");
   const gateway = await createGateway({
     database: database.url,
     port: 0,
@@ -249,7 +258,8 @@ async function launch(database: TestDatabase, clock: FakeClock, options: Gateway
     if (unexpected) throw unexpected;
   });
   await clock.settle();
-  return new TestGateway(gateway, clock, database, statements, faults, { ...options, port: 0 });
+  const [, { claims }] = joining.mock.calls.findLast(([port]) => port === Number(new URL(gateway.url).port))!;
+  return new TestGateway(gateway, clock, database, statements, faults, { ...options, port: 0 }, claims);
 }
 
 /** Starts a gateway on a new database that has the app "shop". All is removed when the test ends. */
