@@ -15,6 +15,10 @@ test("one box finds an id, a part of a key or name, and a tag", async () => {
   await gateway.createJob("mail", { displayName: "Invoices by post" });
   await gateway.enqueue("mail", [{ key: "Invoice-1042" }, { tags: ["invoice"] }, {}]);
   await gateway.trigger(await gateway.createSchedule("night", { steps: STEPS }), { title: "March invoices" });
+  await gateway.connect("invoice-box");
+  await gateway.data(`mutation {
+    createPool(app: "shop", name: "invoice-api", input: { maxConcurrency: 1 }) { id }
+    createCalendar(app: "shop", name: "invoice-days", input: { weekend: [SUN] }) { id } }`);
   const page = await signedIn(gateway, "/jobs");
   await row(page, "Jobs", "mail", "Invoices by post");
   await find(page, " invoice ");
@@ -22,6 +26,9 @@ test("one box finds an id, a part of a key or name, and a tag", async () => {
   await row(page, "Tasks with this in the key", "task_1");
   await row(page, "Tasks with this tag", "task_2");
   await row(page, "Runs with this in the title or key", "run_1");
+  await row(page, "Pools", "invoice-api");
+  await row(page, "Calendars", "invoice-days");
+  await row(page, "Workers", "invoice-box");
   await find(page, "100%");
   await shows(page, "Nothing in shop matches");
   await find(page, "TASK_3");
@@ -44,6 +51,8 @@ test("runs and tasks are narrowed to local days, and a list pages both ways and 
   await follow(page, "run_2");
   await follow(page, "← All runs");
   await page.waitForURL(/from=2027-03-02&to=2027-03-02/);
+  await field(page, "Created to").fill("2027-03-01");
+  await shows(page, "The first day is after the last.");
 
   await gateway.enqueue("mail", 160);
   await visit(page, "/tasks?from=2027-03-04");
@@ -100,6 +109,23 @@ test("a form asks before its typing is lost, by a link or by going back", async 
   expect(await field(page, "Name").inputValue()).toBe("mail");
   await follow(page, "Runs");
   await shows(page, "No runs yet");
+  expect(answers).toEqual([]);
+});
+
+test("Escape asks before it closes a dialog that has typing in it, however often it is pressed", async () => {
+  const page = await signedIn(await startGateway(), "/keys");
+  const answers = [false, false, false, true];
+  page.on("dialog", (dialog) => (answers.shift() ? dialog.accept() : dialog.dismiss()));
+  await press(page, "New key");
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+
+  await press(page, "New key");
+  await field(page, "Name").fill("finance");
+  for (let presses = 0; presses < 3; presses++) await page.keyboard.press("Escape");
+  expect(await field(page, "Name").inputValue()).toBe("finance");
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   expect(answers).toEqual([]);
 });
 

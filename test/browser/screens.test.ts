@@ -43,11 +43,13 @@ test("a calendar is created, and its month shows where a schedule's slots fall",
   await follow(page, "Calendars");
   await confirm(page, "New calendar", "Create calendar", { Name: "bank", Holidays: "2027-03-03" });
   const steps = [{ name: "send", job: "mail" }];
-  await gateway.createSchedule("pay", { cron: "0 23 * * *", timezone: "Europe/Berlin", calendar: "bank", steps });
+  const timetable = { cron: "0 23 * * *", timezone: "Europe/Berlin", excludedDates: ["2027-03-10..2027-03-11"] };
+  await gateway.createSchedule("pay", { ...timetable, calendar: "bank", steps });
   const slots = page.locator("td:has(mark)");
   const days = async () => (await slots.locator("strong").allInnerTexts()).slice(0, 5).map(Number);
   await slots.first().getByText("23:00").waitFor();
   expect(await days()).toEqual([1, 2, 4, 5, 8]);
+  expect(await page.locator("td", { hasText: "Excluded" }).locator("strong").allInnerTexts()).toEqual(["10", "11"]);
 
   await confirm(page, "Edit", "Save changes", { Workdays: "2027-03-06" });
   await page.locator('[data-day="2027-03-06"] mark').waitFor();

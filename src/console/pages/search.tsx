@@ -53,6 +53,20 @@ const SEARCH = graphql(
             name
           }
         }
+        pools {
+          id
+          name
+        }
+        calendars {
+          id
+          name
+        }
+        workers(first: 1000) {
+          nodes {
+            id
+            name: instance
+          }
+        }
       }
       runsByText: runs(filter: { app: $app, search: $text }, first: 10) {
         nodes {
@@ -106,14 +120,15 @@ const task = (one: Found["tasksByTag"]["nodes"][number]): Row => ({
 function Results({ text }: { text: string }): ReactNode {
   const [app, href] = [useApp(), useHref()];
   const live = useLive(SEARCH, { app, text }, []);
+  const byName = (all: Row[] = []) =>
+    all.filter(({ name }) => name?.toLowerCase().includes(text.toLowerCase())).slice(0, 10);
   const groupsOf = (found: Found): [title: string, rows: Row[], all: string][] => [
     ["Jobs", found.jobs.nodes.map(named), href("/jobs", { search: text })],
     ["Schedules", found.schedules.nodes.map(named), href("/schedules", { search: text })],
-    [
-      "Topics",
-      found.app?.topics.nodes.filter(({ name }) => name.toLowerCase().includes(text.toLowerCase())).slice(0, 10) ?? [],
-      href("/topics"),
-    ],
+    ["Topics", byName(found.app?.topics.nodes), href("/topics")],
+    ["Pools", byName(found.app?.pools), href("/jobs/pools")],
+    ["Calendars", byName(found.app?.calendars), href("/schedules/calendars")],
+    ["Workers", byName(found.app?.workers.nodes), href("/workers")],
     ["Runs with this tag", found.runsByTag.nodes.map(run), href("/runs", { tag: text })],
     ["Runs with this in the title or key", found.runsByText.nodes.map(run), href("/runs", { search: text })],
     ["Tasks with this tag", found.tasksByTag.nodes.map(task), href("/tasks", { tag: text })],

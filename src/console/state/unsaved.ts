@@ -4,8 +4,8 @@ import type { AroundNavHandler } from "wouter";
 /** The address of the form that holds typing which is not saved. */
 let unsaved: string | null = null;
 
-export const mayLeave = (): boolean =>
-  unsaved === null || confirm("Leave this form? What you have typed is not saved.");
+export const mayDropTyping = (): boolean => confirm("Leave this form? What you have typed is not saved.");
+export const mayLeave = (): boolean => unsaved === null || mayDropTyping();
 const mayLeaveFor = (to: string) => new URL(to, location.href).href === unsaved || mayLeave();
 
 export const askBeforeLeaving: AroundNavHandler = (navigate, to, options) => {

@@ -1,5 +1,6 @@
-import { useId, type ReactNode } from "react";
+import { useId, useState, type ReactNode } from "react";
 import { createPortal } from "react-dom";
+import { mayDropTyping } from "../state/unsaved";
 
 /** A ref. If the element leaves the page with the focus in it, the page takes the focus, so that Tab goes on from there. */
 export function keepFocusOnPage(element: HTMLElement | null): () => void {
@@ -21,8 +22,17 @@ export const closeDialog = (inside: Element) => inside.closest("dialog")?.close(
 
 export function Dialog({ title, onClose, children }: { title: string; onClose: () => void; children: ReactNode }) {
   const id = useId();
+  const [hasTyping, setHasTyping] = useState(false);
   return createPortal(
-    <dialog className="card" ref={showModal} onClose={onClose} aria-labelledby={id}>
+    <dialog
+      className="card"
+      ref={showModal}
+      onInput={() => setHasTyping(true)}
+      // Escape is easily pressed once too often, as after closing a list of suggestions.
+      onKeyDown={(event) => event.key === "Escape" && hasTyping && !mayDropTyping() && event.preventDefault()}
+      onClose={onClose}
+      aria-labelledby={id}
+    >
       <h2 id={id}>{title}</h2>
       {children}
     </dialog>,

@@ -98,16 +98,25 @@ export function useDays(): { since: string | null; until: string | null } {
 }
 
 export function DayRange() {
-  const filters = useFilters();
-  return Object.entries({ from: "Created from", to: "to" }).map(([name, label]) => (
-    <label key={name} className="check muted">
-      {label}
-      <input
-        type="date"
-        aria-label={`Created ${name}`}
-        value={filters.get(name) ?? ""}
-        onChange={(event) => filters.set({ [name]: event.target.value }, { replace: true })}
-      />
-    </label>
-  ));
+  const [filters, { since, until }] = [useFilters(), useDays()];
+  return (
+    <>
+      {Object.entries({ from: "Created from", to: "to" }).map(([name, label]) => (
+        <label key={name} className="check muted">
+          {label}
+          <input
+            type="date"
+            aria-label={`Created ${name}`}
+            value={filters.get(name) ?? ""}
+            onChange={(event) => filters.set({ [name]: event.target.value }, { replace: true })}
+          />
+        </label>
+      ))}
+      {since && until && Date.parse(since) >= Date.parse(until) && (
+        <span className="error" role="alert">
+          The first day is after the last.
+        </span>
+      )}
+    </>
+  );
 }

@@ -14,6 +14,8 @@ interface Props {
   /** The zone in which the slots fall on their days. */
   timezone?: string;
   slots?: readonly string[];
+  /** The days on which the schedule does not run, whatever the calendar says. */
+  excluded?: readonly string[];
   /** More slots follow the last. */
   cutOff?: boolean;
 }
@@ -31,7 +33,7 @@ function kindOf({ weekend, holidays, workdays }: Days, day: string, weekday: str
 }
 
 /** A month of a calendar's open and closed days, with the coming slots of a schedule on it. */
-export function MonthGrid({ title, calendar, timezone: timeZone, slots = [], cutOff }: Props) {
+export function MonthGrid({ title, calendar, timezone: timeZone, slots = [], excluded = [], cutOff }: Props) {
   // Swedish dates and times read as 2027-03-01 and 08:00.
   const wallOf = (time: string | number) =>
     new Date(time).toLocaleString("sv", { timeZone }).split(" ") as [string, string];
@@ -46,9 +48,10 @@ export function MonthGrid({ title, calendar, timezone: timeZone, slots = [], cut
   function cell(weekday: string, date: number) {
     if (date < 1 || date > length) return <td key={weekday} />;
     const day = new Date(first.getTime() + (date - 1) * DAY_MS).toISOString().slice(0, 10);
-    const [kind, times] = [kindOf(calendar, day, weekday), walls.filter(([on]) => on === day)];
+    const kind = lists(excluded, day) ? "Excluded" : kindOf(calendar, day, weekday);
+    const times = walls.filter(([on]) => on === day);
     return (
-      <td key={weekday} data-day={day} data-closed={kind === "Holiday" || kind === "Closed"}>
+      <td key={weekday} data-day={day} data-closed={kind !== null && kind !== "Workday"}>
         <strong>{date}</strong> {kind && <span className={kind === "Closed" ? "unseen" : undefined}>{kind}</span>}{" "}
         {times[0] && (
           <mark>

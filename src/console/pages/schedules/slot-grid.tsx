@@ -12,6 +12,7 @@ const SLOTS = graphql(`
     schedule(id: $id) {
       name
       timezone
+      excludedDates
       upcoming(count: $count)
       calendar {
         name
@@ -30,7 +31,7 @@ export function SlotGrid({ id }: { id: string }) {
   });
   const schedule = live.data?.schedule;
   if (!schedule?.calendar) return null;
-  const { name, calendar, timezone, upcoming } = schedule;
+  const { name, calendar, timezone, upcoming, excludedDates } = schedule;
   const title = `${name} on the calendar ${calendar.name}`;
   return (
     <MonthGrid
@@ -38,6 +39,7 @@ export function SlotGrid({ id }: { id: string }) {
       calendar={calendar}
       timezone={timezone}
       slots={upcoming}
+      excluded={excludedDates}
       cutOff={upcoming.length === MOST_SLOTS}
     />
   );
