@@ -111,7 +111,7 @@ it("reads a tag or lane through an index, from its newest row", async () => {
   for (const filter of [{ tag: "t1" }, { lane: "l1", states: ["PENDING"] }])
     expect(await idsOf(api, filter)).toHaveLength(10);
   await runsOf(api, { tag: "t1" });
-  expect(reads.size).toBe(3);
+  expect(reads.size).toBe(4);
   for (const [statement, values] of reads) {
     const plan = await api.database.query(`EXPLAIN ${engine === "sqlite" ? "QUERY PLAN " : ""}${statement}`, values);
     expect(JSON.stringify(plan)).not.toMatch(/SCAN (tasks|runs|labels)|TEMP B-TREE|filesort|"type":"(ALL|index)"/);

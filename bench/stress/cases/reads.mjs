@@ -44,3 +44,18 @@ export const quietJob = {
       check("attempts", nodes.length, 1);
     }),
 };
+
+export const rareSearch = {
+  // A tenth of this is still more than SQLite caches. Rows in its cache are tried in some 60% of the time.
+  size: 2_500_000,
+  async fill(api, size) {
+    await api.apply({ jobs: [{ name: "keyed", input: {} }] });
+    await api.enqueue("keyed", [{ key: "needle" }, { key: "key" }]);
+    await copyLastRow(api.database, "tasks", size - 2, (rows) => ({ task_key: `CONCAT('key-${rows}-', id)` }));
+  },
+  run: (api) =>
+    medianOf(3, async () => {
+      const { nodes } = await api.one(`{ tasks(filter: { app: "stress", search: "NEEDLE" }) { nodes { id } } }`);
+      check("tasks", nodes.length, 1);
+    }),
+};

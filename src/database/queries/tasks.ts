@@ -2,7 +2,7 @@ import { Task, type Backfill } from "../../entities";
 import { earliest, LIMITS, MINUTE, OPEN_TASK_STATES, TaskState, UNRESOLVED_STATES, type WindowTask } from "../../rules";
 import type { Reader } from "../reader";
 import { limitTo, sql, useIndex, type Sql } from "../sql";
-import { rowsOf } from "./lists/keyset";
+import { rowsOf } from "./lists/scan";
 import { labelScan, taskConditions, type TaskCriteria } from "./lists/tasks";
 
 const BY_STATE = useIndex("tasks_by_state");

@@ -13,6 +13,8 @@ export const BUDGETS = {
   work: 4 * MB,
   /** All that one transaction reads and writes, if its work can be split. */
   transaction: 16 * MB,
+  /** The rows that one statement tries against a filter which no index answers. */
+  triedRows: 10_000,
 } as const;
 
 export class Budget {

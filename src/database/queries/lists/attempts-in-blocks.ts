@@ -3,7 +3,8 @@ import { chunks, idsOf, LIMITS } from "../../../rules";
 import type { Reader } from "../../reader";
 import { all, raw, sql } from "../../sql";
 import { having } from "./conditions";
-import { MOST_SCANS, readPages, rowsOf, type List, type PageBounds, type Place, type Scan } from "./keyset";
+import { readPages, type List, type PageBounds, type Place } from "./keyset";
+import { MOST_SCANS, rowsOf, type Scan } from "./scan";
 
 export interface AttemptCriteria extends Omit<AttemptFilter, "taskId" | "workerId"> {
   /** The jobs in scope. Null: every job. */

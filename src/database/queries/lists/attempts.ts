@@ -3,7 +3,8 @@ import { distinct } from "../../../rules";
 import { raw } from "../../sql";
 import { attemptsInBlocks, type AttemptCriteria } from "./attempts-in-blocks";
 import { having, within } from "./conditions";
-import { MOST_SCANS, type List, type Scan } from "./keyset";
+import type { List } from "./keyset";
+import { MOST_SCANS, type Scan } from "./scan";
 
 function scansFor({ jobIds, appIds, taskId, workerId, outcomes, errorCode, ...period }: AttemptCriteria): Scan[] {
   const rest = [

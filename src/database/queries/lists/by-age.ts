@@ -12,6 +12,7 @@ import { limitTo, raw, sql, useIndex, type Condition } from "../../sql";
 import type { EntityClass } from "../../table";
 import { having, matching, within } from "./conditions";
 import type { List } from "./keyset";
+import { MOST_SCANS } from "./scan";
 
 const newest = <T>(entity: EntityClass<T>, where: Condition[]): List<T> => ({
   entity,
@@ -30,17 +31,23 @@ export const alertList = (appIds: number[] | null, { kinds, open }: AlertFilter)
     open != null && raw(open ? "resolved_at IS NULL" : "resolved_at IS NOT NULL"),
   ]);
 
-export const auditList = (
+export function auditList(
   appIds: number[] | null,
   hiddenActions: string[] | null,
   { action, success, search, ...period }: AuditFilter,
-) =>
-  newest(AuditEntry, [
-    ...having({ app_id: appIds, action, success }),
+): List<AuditEntry> {
+  const sieve = [
+    ...having({ action, success }),
     matching(["action", "subject", "created_by", "detail"], search),
     hiddenActions && sql`action NOT IN ${hiddenActions}`,
     ...within("created_at", period),
-  ]);
+  ];
+  const scans =
+    appIds && appIds.length <= MOST_SCANS
+      ? appIds.map((id) => ({ index: "audit_entries_by_app", where: having({ app_id: id }), sieve }))
+      : [{ index: "PRIMARY", where: [], sieve: [...having({ app_id: appIds }), ...sieve] }];
+  return { entity: AuditEntry, order: "newest", scans };
+}
 
 export const logList = (owner: "task" | "run", ids: number[]): List<LogLine> => ({
   entity: LogLine,

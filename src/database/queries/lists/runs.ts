@@ -2,8 +2,9 @@ import { Run, type RunFilter } from "../../../entities";
 import { distinct, END_RUN_STATES, RunState } from "../../../rules";
 import { sql } from "../../sql";
 import { having, matching, within } from "./conditions";
-import { MOST_SCANS, type List } from "./keyset";
+import type { List } from "./keyset";
 import { scanOfLabel } from "./labels";
+import { MOST_SCANS, type Scan } from "./scan";
 
 export const runStatesOf = ({ states, reachedEnd }: RunFilter): RunState[] =>
   distinct(states ?? Object.values(RunState)).filter(
@@ -13,20 +14,19 @@ export const runStatesOf = ({ states, reachedEnd }: RunFilter): RunState[] =>
 export function runList(owner: "schedule" | "app", ids: number[], criteria: RunFilter, backfillId?: number): List<Run> {
   const { hadErrors, key, tag, search } = criteria;
   const states = runStatesOf(criteria);
-  const scan = (index: string, id: number | number[], state: RunState | RunState[]) => ({
-    index,
-    where: [
-      ...having({ [`${owner}_id`]: id, state, had_errors: hadErrors, run_key: key }),
-      ...within("created_at", criteria),
-      backfillId !== undefined && sql`backfill_id = ${backfillId} AND parent_id IS NULL`,
-      matching(["title", "run_key"], search),
-    ],
-  });
-  if (tag != null)
-    return { entity: Run, order: "newest", scans: [scanOfLabel("runs", "RUN_TAG", tag, scan("", ids, states).where)] };
-  const scans =
-    key == null && ids.length * states.length <= MOST_SCANS
-      ? ids.flatMap((id) => states.map((state) => scan(`runs_by_${owner}`, id, state)))
-      : [scan(key == null ? "PRIMARY" : "runs_by_key", ids, states)];
-  return { entity: Run, order: "newest", scans };
+  const owned = (id: number | number[], state: RunState | RunState[]) => having({ [`${owner}_id`]: id, state });
+  const rest = [
+    ...having({ had_errors: hadErrors, run_key: key }),
+    ...within("created_at", criteria),
+    backfillId !== undefined && sql`backfill_id = ${backfillId} AND parent_id IS NULL`,
+    matching(["title", "run_key"], search),
+  ];
+  const where = [...owned(ids, states), ...rest];
+  const listOf = (scans: Scan[]): List<Run> => ({ entity: Run, order: "newest", scans });
+  if (tag != null) return listOf([scanOfLabel("runs", "RUN_TAG", tag, where)]);
+  if (key != null) return listOf([{ index: "runs_by_key", where }]);
+  if (ids.length * states.length > MOST_SCANS) return listOf([{ index: "PRIMARY", where: [], sieve: where }]);
+  return listOf(
+    ids.flatMap((id) => states.map((state) => ({ index: `runs_by_${owner}`, where: owned(id, state), sieve: rest }))),
+  );
 }

@@ -2,8 +2,9 @@ import { Item, Task, type TaskFilter } from "../../../entities";
 import type { TaskState } from "../../../rules";
 import { sql, type Condition } from "../../sql";
 import { having, matching, within, type Wanted } from "./conditions";
-import { MOST_SCANS, type List, type Scan } from "./keyset";
+import type { List } from "./keyset";
 import { hasLabel, scanOfLabel } from "./labels";
+import { MOST_SCANS, type Scan } from "./scan";
 
 export interface TaskCriteria extends Omit<TaskFilter, "backfillId" | "runId"> {
   backfillId?: Wanted<number>;
@@ -51,9 +52,10 @@ export function taskList({ jobIds, states, runId, key, groups }: TaskScope, crit
     groups && groups.length <= MOST_SCANS
       ? groups.map(({ jobId, state }) => ({
           index: "tasks_by_state",
-          where: [...having({ job_id: jobId, state }), ...rest],
+          where: having({ job_id: jobId, state }),
+          sieve: rest,
         }))
-      : [{ index: key != null ? "tasks_by_key" : "PRIMARY", where }];
+      : [key != null ? { index: "tasks_by_key", where } : { index: "PRIMARY", where: [], sieve: where }];
   return { entity: Task, order: "newest", scans };
 }
 

@@ -1,9 +1,10 @@
 import { Run, Task, type LabelKind, type RunFilter, type TaskFilter } from "../../../entities";
 import { sql, type Condition } from "../../sql";
 import { having, within } from "./conditions";
-import type { List, Scan } from "./keyset";
+import type { List } from "./keyset";
 import { hasLabel, lacksLabel, scanOfLabel } from "./labels";
 import { runStatesOf } from "./runs";
+import type { Scan } from "./scan";
 import { taskConditions, tasksOfRuns } from "./tasks";
 
 // The lists of a view token. No row is in two of their scans, since a count adds the scans up.
