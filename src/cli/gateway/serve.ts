@@ -40,7 +40,7 @@ async function serve(flags: Record<string, string>): Promise<void> {
   let stop: () => void = () => process.exit(0);
   process.on("SIGTERM", () => stop()).on("SIGINT", () => stop());
   // Left alone, V8 lets garbage grow to four times the live heap before it collects.
-  setFlagsFromString("--heap-growing-percent=100");
+  setFlagsFromString("--heap-growing-percent=50");
   // In any other mode, graphql-js looks for a second copy of itself at every check of a type.
   process.env.NODE_ENV ??= "production";
   const { createGateway } = await import("../../server/gateway.js");
