@@ -18,6 +18,7 @@ test("one box finds an id, a part of a key or name, and a tag", async () => {
   await gateway.connect("invoice-box");
   await gateway.data(`mutation {
     createPool(app: "shop", name: "invoice-api", input: { maxConcurrency: 1 }) { id }
+    first: createCalendar(app: "shop", name: "bank-days", input: { weekend: [SAT] }) { id }
     createCalendar(app: "shop", name: "invoice-days", input: { weekend: [SUN] }) { id } }`);
   const page = await signedIn(gateway, "/jobs");
   await row(page, "Jobs", "mail", "Invoices by post");
@@ -29,10 +30,19 @@ test("one box finds an id, a part of a key or name, and a tag", async () => {
   await row(page, "Pools", "invoice-api");
   await row(page, "Calendars", "invoice-days");
   await row(page, "Workers", "invoice-box");
+  await follow(page, "invoice-days");
+  await page.getByRole("heading", { name: "invoice-days" }).waitFor();
   await find(page, "100%");
   await shows(page, "Nothing in shop matches");
   await find(page, "TASK_3");
   await page.waitForURL("/tasks/task_3?app=shop");
+  await find(page, "pool_9");
+  await shows(page, "Nothing in shop matches");
+  await find(page, "calendar_2");
+  await page.getByRole("heading", { name: "invoice-days" }).waitFor();
+  await gateway.createApp("warehouse");
+  await visit(page, `/search?q=${await gateway.connect("picker-7", { app: "warehouse" })}`);
+  await page.waitForURL("/workers?app=warehouse");
 });
 
 test("runs and tasks are narrowed to local days, and a list pages both ways and is come back to as it was", async () => {

@@ -50,6 +50,7 @@ test("a calendar is created, and its month shows where a schedule's slots fall",
   await slots.first().getByText("23:00").waitFor();
   expect(await days()).toEqual([1, 2, 4, 5, 8]);
   expect(await page.locator("td", { hasText: "Excluded" }).locator("strong").allInnerTexts()).toEqual(["10", "11"]);
+  await shows(page, "Shaded days are closed, or excluded by the schedule.");
 
   await confirm(page, "Edit", "Save changes", { Workdays: "2027-03-06" });
   await page.locator('[data-day="2027-03-06"] mark').waitFor();

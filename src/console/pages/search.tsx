@@ -5,7 +5,7 @@ import { useLive } from "../api/live";
 import { useApp, useFilters, useHref } from "../state/scope";
 import { Card, Empty, Loaded, Page } from "../ui/layout";
 import { Table } from "../ui/table";
-import { Clipped, NodeLink, State } from "../ui/values";
+import { Clipped, NodeLink, State, useNodeHref } from "../ui/values";
 
 const WORK = graphql(`
   fragment FoundWork on Node {
@@ -93,6 +93,29 @@ const SEARCH = graphql(
   [WORK],
 );
 
+const APP_OF = graphql(`
+  query AppOfNode($id: ID!) {
+    eventCursor
+    node(id: $id) {
+      ... on Pool {
+        app {
+          name
+        }
+      }
+      ... on Calendar {
+        app {
+          name
+        }
+      }
+      ... on Worker {
+        app {
+          name
+        }
+      }
+    }
+  }
+`);
+
 type Found = ResultOf<typeof SEARCH>;
 interface Row {
   id: string;
@@ -162,13 +185,26 @@ function Results({ text }: { text: string }): ReactNode {
   return <Loaded live={live}>{draw}</Loaded>;
 }
 
+function ToNode({ id, app }: { id: string; app?: string }) {
+  return <Redirect replace to={useNodeHref(id, app) ?? "/"} />;
+}
+
+/** A list does not switch to a node's app by itself, as the node's own page does. */
+function ToList({ id }: { id: string }) {
+  return (
+    <Loaded live={useLive(APP_OF, { id }, [])}>
+      {({ node }) => (node && "app" in node ? <ToNode id={id} app={node.app.name} /> : <Results text={id} />)}
+    </Loaded>
+  );
+}
+
 export function SearchPage() {
-  const [text, href] = [useFilters().get("q") ?? "", useHref()];
-  const kind = /^(job|schedule|run|task|topic)_\d+$/i.exec(text)?.[1]?.toLowerCase();
-  if (kind) return <Redirect replace to={href(`/${kind}s/${text.toLowerCase()}`)} />;
+  const text = useFilters().get("q") ?? "";
+  const id = text.toLowerCase();
+  if (/^(job|schedule|run|task|topic)_\d+$/.test(id)) return <ToNode id={id} />;
   return (
     <Page title="Search" about={text}>
-      {text && <Results text={text} />}
+      {/^(pool|calendar|worker)_[1-9]\d{0,14}$/.test(id) ? <ToList id={id} /> : text && <Results text={text} />}
     </Page>
   );
 }

@@ -93,7 +93,8 @@ export function MonthGrid({ title, calendar, timezone: timeZone, slots = [], exc
         </tbody>
       </table>
       <p className="footnote">
-        Shaded days are closed.{timeZone && ` Coming slots are in ${timeZone}.`}
+        Shaded days are closed{excluded.length > 0 && ", or excluded by the schedule"}.
+        {timeZone && ` Coming slots are in ${timeZone}.`}
         {lastKnown &&
           lastKnown.slice(0, 7) <= first.toISOString().slice(0, 7) &&
           ` Only the next ${slots.length} are shown, which reach into ${lastKnown}.`}

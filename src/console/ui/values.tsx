@@ -33,15 +33,20 @@ const LIST_PAGES: Record<string, string> = {
   webhook: "/alerts/webhooks",
 };
 
-/** A link to the page of any node that has one. `app` is the node's, if that may not be the one in view. */
-export function NodeLink({ id, app, children = id }: { id: string; app?: string; children?: ReactNode }) {
+/** Where a node is shown, if anywhere. `app` is the node's, if that may not be the one in view. */
+export function useNodeHref(id: string, app?: string): string | null {
   const href = useHref();
   const [kind = ""] = id.split("_");
-  const className = children === id ? "id" : undefined;
   const path = LIST_PAGES[kind] ?? (["job", "schedule", "run", "task", "topic"].includes(kind) && `/${kind}s/${id}`);
-  if (!path) return <span className={className}>{children}</span>;
+  return path ? href(path, { ...(app && { app }), calendar: kind === "calendar" ? id : null }) : null;
+}
+
+export function NodeLink({ id, app, children = id }: { id: string; app?: string; children?: ReactNode }) {
+  const href = useNodeHref(id, app);
+  const className = children === id ? "id" : undefined;
+  if (!href) return <span className={className}>{children}</span>;
   return (
-    <Link className={className} href={href(path, app === undefined ? {} : { app })}>
+    <Link className={className} href={href}>
       {children}
     </Link>
   );

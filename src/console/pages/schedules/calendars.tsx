@@ -103,7 +103,8 @@ function CalendarActions({ calendar, used }: { calendar: App["calendars"][number
 function Calendars({ calendars, schedules }: App) {
   const filters = useFilters();
   const usersOf = (id: string) => schedules.nodes.filter(({ calendar }) => calendar?.id === id);
-  const picked = calendars.find(({ name }) => name === filters.get("calendar")) ?? calendars[0];
+  const asked = filters.get("calendar");
+  const picked = calendars.find(({ id, name }) => name === asked || id === asked) ?? calendars[0];
   const users = picked ? usersOf(picked.id) : [];
   const schedule = users.find(({ name }) => name === filters.get("schedule")) ?? users[0];
   return (
