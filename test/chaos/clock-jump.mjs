@@ -30,7 +30,9 @@ export async function jumpClock(cluster, _random, fault) {
   await cluster.shiftClock(0);
   await untilTrue(async () => (await Promise.all(apis.map(isRight))).every(Boolean));
   const alert = await untilTrue(async () => (await api.call(ALERTS)).nodes[0]);
-  Object.assign(fault, { idsAfter: await lastIds(), rewindAskedAt: Date.now() });
+  fault.rewindAskedAt = Date.now();
   if (alert) await api.call(REWIND, { id: alert.subject.id });
+  // Not sooner: a transaction that began under the wrong clock may be open until the rewind has waited for its locks.
+  fault.idsAfter = await lastIds();
   return Boolean(alert);
 }

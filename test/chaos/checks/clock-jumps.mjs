@@ -5,11 +5,13 @@ export const jumpsOf = ({ faults }) => faults.filter(({ kind }) => kind === "clo
  * and the slots after the rewind. A slot that fell due during that call may or may not be repeated.
  */
 export function withoutRewound(evidence, table, rows, slotOf) {
-  const isRewound = (row, { idsBefore, idsAfter, rewindAskedAt, to }) => {
-    if (row.id <= idsBefore[table] || row.id > idsAfter[table] || row.createdAt <= to) return false;
+  const isEarly = (row, { idsBefore, idsAfter, to }) =>
+    row.id > idsBefore[table] && row.id <= idsAfter[table] && row.createdAt > to + 1000;
+  const isRewound = (row, jump) => {
+    if (!isEarly(row, jump)) return false;
     const slot = slotOf(row);
-    const isRepeated = () => rows.some((other) => other.id > idsAfter[table] && slotOf(other) === slot);
-    return row.job === "window" || slot > to || (slot > rewindAskedAt - 1000 && isRepeated());
+    const isRepeated = () => rows.some((other) => other.id > row.id && !isEarly(other, jump) && slotOf(other) === slot);
+    return row.job === "window" || slot > jump.to || (slot > jump.rewindAskedAt - 1000 && isRepeated());
   };
   return rows.filter((row) => !jumpsOf(evidence).some((jump) => isRewound(row, jump)));
 }
