@@ -148,6 +148,25 @@ describe.each(Object.entries(FORGERIES))("among %s, the checker counts", (label,
   });
 });
 
+it("lets a slot fire again if it fired early, even when the repeat came before the jump's last id was read", async () => {
+  const firedTwice =
+    (aheadMs: number): Forgery =>
+    ({ stored, faults, beganAt }) => {
+      const run = find(stored.runs, { trigger: "CRON" });
+      const to = Math.min(beganAt, run.scheduledFor) - 1;
+      const early = { ...run, id: -1, createdAt: to + aheadMs };
+      stored.runs.unshift(early);
+      run.createdAt = to + 1;
+      const [idsBefore, idsAfter] = [-2, run.id].map((runs) => ({ runs, tasks: 0 }));
+      faults.push({ kind: "clock-jump", from: to, to, rewindAskedAt: to, aheadMs: 0, idsBefore, idsAfter });
+    };
+
+  const { output } = await checkWith(firedTwice(100_000), firedTwice(500));
+
+  const reports = output.split(/^Seed /m).slice(1);
+  expect(reports.map((report) => /the slot of .* is there 2 times/.test(report))).toEqual([false, true]);
+});
+
 /** Changes the inputs that the first task of a step says it was given. */
 const withInputs =
   (step: string, change: (inputs: any) => unknown): Forgery =>

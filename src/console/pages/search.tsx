@@ -5,7 +5,7 @@ import { useLive } from "../api/live";
 import { useApp, useFilters, useHref } from "../state/scope";
 import { Card, Empty, Loaded, Page } from "../ui/layout";
 import { Table } from "../ui/table";
-import { Clipped, NodeLink, State, useNodeHref } from "../ui/values";
+import { Clipped, hasOwnPage, NodeLink, State, useNodeHref } from "../ui/values";
 
 const WORK = graphql(`
   fragment FoundWork on Node {
@@ -201,7 +201,7 @@ function ToList({ id }: { id: string }) {
 export function SearchPage() {
   const text = useFilters().get("q") ?? "";
   const id = text.toLowerCase();
-  if (/^(job|schedule|run|task|topic)_\d+$/.test(id)) return <ToNode id={id} />;
+  if (hasOwnPage(id)) return <ToNode id={id} />;
   return (
     <Page title="Search" about={text}>
       {/^(pool|calendar|worker)_[1-9]\d{0,14}$/.test(id) ? <ToList id={id} /> : text && <Results text={text} />}

@@ -25,6 +25,8 @@ export function State({ of }: { of: string }) {
 
 export const Tag = ({ children }: { children: ReactNode }) => <span className="tag">{children}</span>;
 
+export const hasOwnPage = (id: string): boolean => /^(job|schedule|run|task|topic)_\d+$/.test(id);
+
 /** These have no page of their own. */
 const LIST_PAGES: Record<string, string> = {
   worker: "/workers",
@@ -37,7 +39,7 @@ const LIST_PAGES: Record<string, string> = {
 export function useNodeHref(id: string, app?: string): string | null {
   const href = useHref();
   const [kind = ""] = id.split("_");
-  const path = LIST_PAGES[kind] ?? (["job", "schedule", "run", "task", "topic"].includes(kind) && `/${kind}s/${id}`);
+  const path = LIST_PAGES[kind] ?? (hasOwnPage(id) && `/${kind}s/${id}`);
   return path ? href(path, { ...(app && { app }), calendar: kind === "calendar" ? id : null }) : null;
 }
 

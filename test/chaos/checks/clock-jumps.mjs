@@ -1,3 +1,6 @@
+/** How far the time that a gateway stores may be from the harness's while no clock is wrong. */
+const CLOCK_ERROR_MS = 1000;
+
 export const jumpsOf = ({ faults }) => faults.filter(({ kind }) => kind === "clock-jump");
 
 /**
@@ -6,12 +9,12 @@ export const jumpsOf = ({ faults }) => faults.filter(({ kind }) => kind === "clo
  */
 export function withoutRewound(evidence, table, rows, slotOf) {
   const isEarly = (row, { idsBefore, idsAfter, to }) =>
-    row.id > idsBefore[table] && row.id <= idsAfter[table] && row.createdAt > to + 1000;
+    row.id > idsBefore[table] && row.id <= idsAfter[table] && row.createdAt > to + CLOCK_ERROR_MS;
   const isRewound = (row, jump) => {
     if (!isEarly(row, jump)) return false;
     const slot = slotOf(row);
     const isRepeated = () => rows.some((other) => other.id > row.id && !isEarly(other, jump) && slotOf(other) === slot);
-    return row.job === "window" || slot > jump.to || (slot > jump.rewindAskedAt - 1000 && isRepeated());
+    return row.job === "window" || slot > jump.to || (slot > jump.rewindAskedAt - CLOCK_ERROR_MS && isRepeated());
   };
   return rows.filter((row) => !jumpsOf(evidence).some((jump) => isRewound(row, jump)));
 }
