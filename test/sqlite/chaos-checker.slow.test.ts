@@ -167,6 +167,23 @@ it("lets a slot fire again if it fired early, even when the repeat came before t
   expect(reports.map((report) => /the slot of .* is there 2 times/.test(report))).toEqual([false, true]);
 });
 
+it("counts a start against its rate unless it committed after a gateway believed a jump of the clock", async () => {
+  const jumpAt =
+    (position: number): Forgery =>
+    (evidence) => {
+      const { streams, faults, beganAt } = evidence;
+      startedWithin("laneRated", 999)(evidence);
+      const [from, ids] = [beganAt + 1000, { runs: 0, tasks: 0 }];
+      Object.assign(streams.tasks.at(position), { at: from + 100_000, heardAt: from });
+      faults.push({ kind: "clock-jump", from, to: from, aheadMs: 100_000, idsBefore: ids, idsAfter: ids });
+    };
+
+  const { output } = await checkWith(jumpAt(0), jumpAt(-1));
+
+  const reports = output.split(/^Seed /m).slice(1);
+  expect(reports.map((report) => /of laneRated starts \d+ attempts/.test(report))).toEqual([false, true]);
+});
+
 /** Changes the inputs that the first task of a step says it was given. */
 const withInputs =
   (step: string, change: (inputs: any) => unknown): Forgery =>

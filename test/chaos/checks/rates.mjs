@@ -4,18 +4,27 @@ import { groupBy } from "./lists.mjs";
 
 export const RATES = [...ofJobs("rateLimit"), ...ofLanes("rateLimitPerLane"), ...ofPools("rateLimit")];
 
-/** Gateways notice a jump of the clock one by one, so the starts that they make meanwhile share no time to count by. */
-const isInJump = ({ at, heardAt }, { from, to, aheadMs }) =>
-  (at >= from && at <= to) || (at - aheadMs >= from - 1000 && at - aheadMs <= to && at > heardAt + aheadMs / 10);
+const isAhead = ({ at, heardAt }, { from, to, aheadMs }) =>
+  at - aheadMs >= from - 1000 && at - aheadMs <= to && at > heardAt + aheadMs / 10;
+
+/**
+ * Gateways notice a jump of the clock one by one, so the starts that they make meanwhile share no time to count by.
+ * That includes a claim that took its time before the jump, and committed after another gateway had begun to believe it.
+ */
+function madeDuring(jump, events) {
+  const firstAhead = events.find((event) => isAhead(event, jump))?.cursor ?? Infinity;
+  return (start) =>
+    isAhead(start, jump) || (start.at <= jump.to && (start.at >= jump.from || start.cursor > firstAhead));
+}
 
 /**
  * Each start, with the number of starts in the period that ends with it. The times are those of the events, since a
  * report may move its attempt's. They are sorted, since a transaction takes its time before it waits for a lock.
  */
 function* periods(evidence, rate) {
-  const jumps = jumpsOf(evidence);
+  const jumps = jumpsOf(evidence).map((jump) => madeDuring(jump, evidence.streams.tasks));
   const starts = Array.from(startsUnder(evidence, rate), (start) => ({ ...start, waiting: start.waiting.size }))
-    .filter((start) => !jumps.some((jump) => isInJump(start, jump)))
+    .filter((start) => !jumps.some((includes) => includes(start)))
     .sort((a, b) => a.at - b.at);
   for (const some of groupBy(starts, (start) => start.scope).values()) {
     let first = 0;
