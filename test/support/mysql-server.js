@@ -35,7 +35,8 @@ async function startMysqlServer(extraFlags = [], { accountForRoot = "root", with
   const isMariadb = /mariadb/i.test(execFileSync(program, ["--version"], { encoding: "utf8" }));
   const folder = mkdtempSync(path.join(within, "tickgate-mysql-"));
   const port = await freePort();
-  const base = ["--no-defaults", `--datadir=${folder}/data`];
+  // A server that starts deletes the temporary tables in its tmpdir, whoever made them.
+  const base = ["--no-defaults", `--datadir=${folder}/data`, `--tmpdir=${folder}`];
   if (process.getuid?.() === 0) {
     execFileSync("chown", [accountForRoot, folder]);
     base.push(`--user=${accountForRoot}`);
