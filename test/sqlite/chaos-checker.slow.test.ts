@@ -17,7 +17,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 type Forgery = (evidence: any) => unknown;
 
 /** Checks the evidence of a sound run once for each forgery, with that one thing changed. */
-function checkWith(...forgeries: Forgery[]) {
+async function checkWith(...forgeries: Forgery[]) {
   const files = forgeries.map((forge, at) => {
     const evidence = JSON.parse(readFileSync(path.join(folder, "seed-1.json"), "utf8"));
     const file = path.join(folder, `forged-${at}.json`);
@@ -25,7 +25,8 @@ function checkWith(...forgeries: Forgery[]) {
     writeFileSync(file, JSON.stringify(evidence));
     return file;
   });
-  return chaos("--check", ...files);
+  const result = await chaos("--check", ...files);
+  return { ...result, reports: result.output.split(/^Seed /m).slice(1) };
 }
 
 const find = (rows: any[], values: object) =>
@@ -161,9 +162,8 @@ it("lets a slot fire again if it fired early, even when the repeat came before t
       faults.push({ kind: "clock-jump", from: to, to, rewindAskedAt: to, aheadMs: 0, idsBefore, idsAfter });
     };
 
-  const { output } = await checkWith(firedTwice(100_000), firedTwice(500));
+  const { reports } = await checkWith(firedTwice(100_000), firedTwice(500));
 
-  const reports = output.split(/^Seed /m).slice(1);
   expect(reports.map((report) => /the slot of .* is there 2 times/.test(report))).toEqual([false, true]);
 });
 
@@ -178,9 +178,8 @@ it("counts a start against its rate unless it committed after a gateway believed
       faults.push({ kind: "clock-jump", from, to: from, aheadMs: 100_000, idsBefore: ids, idsAfter: ids });
     };
 
-  const { output } = await checkWith(jumpAt(0), jumpAt(-1));
+  const { reports } = await checkWith(jumpAt(0), jumpAt(-1));
 
-  const reports = output.split(/^Seed /m).slice(1);
   expect(reports.map((report) => /of laneRated starts \d+ attempts/.test(report))).toEqual([false, true]);
 });
 
@@ -218,9 +217,8 @@ it("names each wrong item, signal and history entry", async () => {
     [({ stored }) => double(stored.history, { isEnd: 1 }), /has 2 ends in the history/],
   ];
 
-  const { code, output } = await checkWith(...forgeries.map(([forge]) => forge));
+  const { code, reports } = await checkWith(...forgeries.map(([forge]) => forge));
 
-  const reports = output.split(/^Seed /m).slice(1);
   expect(reports).toEqual(forgeries.map(([, says]) => expect.stringMatching(says)));
   expect(code).toBe(1);
 });

@@ -18,3 +18,16 @@ export function withoutRewound(evidence, table, rows, slotOf) {
   };
   return rows.filter((row) => !jumpsOf(evidence).some((jump) => isRewound(row, jump)));
 }
+
+const isAhead = ({ at, heardAt }, { from, to, aheadMs }) =>
+  at - aheadMs >= from - CLOCK_ERROR_MS && at - aheadMs <= to && at > heardAt + aheadMs / 10;
+
+/**
+ * Gateways notice a jump of the clock one by one, so the starts that they make meanwhile share no time to count by.
+ * That includes a claim that took its time before the jump, and committed after another gateway had begun to believe it.
+ */
+export function madeDuring(jump, events) {
+  const firstAhead = events.find((event) => isAhead(event, jump))?.cursor ?? Infinity;
+  return (start) =>
+    isAhead(start, jump) || (start.at <= jump.to && (start.at >= jump.from || start.cursor > firstAhead));
+}

@@ -1,21 +1,8 @@
-import { jumpsOf } from "./clock-jumps.mjs";
+import { jumpsOf, madeDuring } from "./clock-jumps.mjs";
 import { ofJobs, ofLanes, ofPools, startsUnder } from "./limits.mjs";
 import { groupBy } from "./lists.mjs";
 
 export const RATES = [...ofJobs("rateLimit"), ...ofLanes("rateLimitPerLane"), ...ofPools("rateLimit")];
-
-const isAhead = ({ at, heardAt }, { from, to, aheadMs }) =>
-  at - aheadMs >= from - 1000 && at - aheadMs <= to && at > heardAt + aheadMs / 10;
-
-/**
- * Gateways notice a jump of the clock one by one, so the starts that they make meanwhile share no time to count by.
- * That includes a claim that took its time before the jump, and committed after another gateway had begun to believe it.
- */
-function madeDuring(jump, events) {
-  const firstAhead = events.find((event) => isAhead(event, jump))?.cursor ?? Infinity;
-  return (start) =>
-    isAhead(start, jump) || (start.at <= jump.to && (start.at >= jump.from || start.cursor > firstAhead));
-}
 
 /**
  * Each start, with the number of starts in the period that ends with it. The times are those of the events, since a
